@@ -1,0 +1,1 @@
+"""Explanations, the explainers that write them and the verifiers that test them."""

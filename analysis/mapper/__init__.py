@@ -1,0 +1,1 @@
+"""Mapper graphs of a cloud of vectors. Nothing here imports torch."""

@@ -1,0 +1,28 @@
+"""Look inside language models. The names below load on first use, so the import is instant."""
+
+from importlib import import_module
+from typing import Any
+
+from topolens.errors import InputError
+
+_MODULES = {
+    "read_corpus": "corpus.reading",
+    "embed": "embeddings.embedding",
+    "mapper": "mapper.classical",
+    "ball_mapper": "mapper.ball",
+    "explain": "agents.explaining",
+    "verify": "agents.verifying",
+}
+
+__all__ = ["InputError"]
+__all__.extend(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'topolens' has no attribute {name!r}")
+    return getattr(import_module(f"topolens.analysis.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
