@@ -1,72 +1,48 @@
-"""Read a corpus file."""
+"""Read a corpus: file → table of cells → the role of each column → words and sentences."""
 
-import csv
-import itertools
-import os
-import re
-from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from topolens.analysis.corpus.corpus import FOCUS, Corpus, attribute_name
-
-Sentence = tuple[str, str, list[tuple[int, int, dict[str, str]]]]
-
-
-def read_corpus(source: str | os.PathLike[str], *, name: str | None = None) -> Corpus:
-    text = Path(source).read_text(encoding="utf-8-sig")
-    sentences = _conllu(text) if ".conllu" in (name or str(source)) else _table(text)
-    rows, spans = [], []
-    for number, (label, _text, words) in enumerate(sentences):
-        for position, (start, end, values) in enumerate(words):
-            rows.append(
-                {"sentence_id": label, "position": position} | {k: v or None for k, v in values.items()}
-            )
-            spans.append((number, start, end))
-    return Corpus(pd.DataFrame(rows), [sentence[1] for sentence in sentences], np.array(spans))
+from topolens.analysis.corpus.corpus import Corpus
+from topolens.analysis.corpus.formats import read_table
+from topolens.analysis.corpus.list_rows import as_text, from_list_rows
+from topolens.analysis.corpus.options import ReadOptions
+from topolens.analysis.corpus.roles import Layout, find_layout
+from topolens.analysis.corpus.sentence_rows import from_sentence_rows
+from topolens.analysis.corpus.source import Source, open_file
+from topolens.analysis.corpus.table import Table
+from topolens.analysis.corpus.tagging import with_tags
+from topolens.analysis.corpus.word_rows import from_word_rows
+from topolens.errors import InputError
+from topolens.i18n import _
 
 
-def _table(text: str) -> list[Sentence]:
-    rows = [{attribute_name(k): v for k, v in row.items()} for row in csv.DictReader(text.splitlines())]
-    sentences: list[Sentence] = []
-    if "word" in rows[0]:
-        for label, group in itertools.groupby(rows, lambda row: row.pop("sentence_id")):
-            running, words = "", []
-            for row in group:
-                words.append((len(running), len(running) + len(row["word"]), row))
-                running += row["word"] + " "
-            sentences.append((label, running[:-1], words))
-        return sentences
-    for number, row in enumerate(rows, 1):
-        before, focus, after = re.split(r"[\[\]]", row.pop("sentence"))
-        running, words = before + focus + after, []
-        for match in re.finditer(r"\w+|\S", running):
-            marked = {FOCUS: focus, **row} if match.start() == len(before) else {}
-            words.append((*match.span(), {"word": match[0], **marked}))
-        sentences.append((str(number), running, words))
-    return sentences
+def read_corpus(source: Source, *, name: str | None = None, **options: Any) -> Corpus:
+    """Read CoNLL, CSV, TSV, xlsx, Parquet, JSONL or plain text, gzipped or not.
+
+    `source` is a path, bytes or a binary stream, and `name` its file name if the source has none.
+    The options are the fields of `ReadOptions`, such as `columns={"Utterance": "sentence"}` or `tag=True`.
+    Look at `.notices` of the result for anything that was set aside or assumed.
+    """
+    chosen = ReadOptions.of(**options)
+    _format, table = read_table(open_file(source, name), chosen)
+    return build_corpus(table, find_layout(table, chosen.columns), chosen)
 
 
-def _conllu(text: str) -> list[Sentence]:
-    sentences: list[Sentence] = []
-    for block in text.strip().split("\n\n"):
-        running, words, last, span = "", [], 0, (0, 0)
-        for cells in (line.split("\t") for line in block.split("\n") if not line.startswith("#")):
-            if "." in cells[0]:
-                continue
-            if "-" in cells[0] or int(cells[0]) > last:
-                span = (len(running), len(running) + len(cells[1]))
-                running += cells[1] + ("" if "SpaceAfter=No" in cells[9] else " ")
-                last = int(cells[0].split("-")[-1])
-            if "-" not in cells[0]:
-                values = {"word": cells[1], "lemma": cells[2], "upos": cells[3], "xpos": cells[4]}
-                if len(cells) == 19:
-                    single = cells[10] == "_"
-                    values["lexcat"] = cells[11] if single else "MWE"
-                    for key, cell in (("role", cells[13]), ("function", cells[14])):
-                        values[key] = cell[2:] if single and cell.startswith("p.") else ""
-                words.append((*span, values))
-        label = re.search(r"# sent_id = (.*)", block)
-        sentences.append((label[1] if label else str(len(sentences) + 1), running.rstrip(), words))
-    return sentences
+def build_corpus(table: Table, layout: Layout, options: ReadOptions) -> Corpus:
+    listed = {layout.roles.get("tokens"), layout.roles.get("focus"), *layout.attributes.values()}
+    for column, cells in table.columns.items():
+        if "tokens" not in layout.roles or column not in listed:
+            table.columns[column] = as_text(cells)
+    if "tokens" in layout.roles:
+        corpus = from_list_rows(table, layout, options)
+    elif "word" in layout.roles:
+        corpus = from_word_rows(table, layout, options)
+    elif "sentence" in layout.roles:
+        corpus = from_sentence_rows(table, layout, options)
+    else:
+        message = _(
+            "No column is named “word”, “sentence”, “text” or “tokens”. The columns are: {known}. "
+            "Rename one, or say which one holds the text."
+        )
+        raise InputError(message.format(known=", ".join(name[:40] for name in table.columns)))
+    return with_tags(corpus) if options.tag else corpus
