@@ -65,11 +65,15 @@ def locate(name: str) -> tuple[Path, str]:
     return folder, folder.name
 
 
-def load_model(name: str | os.PathLike[str], head: Head = "base") -> LoadedModel:
-    name = str(name)
+def pinned_name(name: str) -> tuple[str, str]:
+    """The name that loads these same weights again, and their revision."""
     folder, revision = locate(name)
-    pinned = str(folder) if is_folder(name) else f"{name.partition('@')[0]}@{revision}"
-    return _load_model(folder, revision, pinned, head)
+    return str(folder) if is_folder(name) else f"{name.partition('@')[0]}@{revision}", revision
+
+
+def load_model(name: str | os.PathLike[str], head: Head = "base") -> LoadedModel:
+    pinned, revision = pinned_name(str(name))
+    return _load_model(locate(pinned)[0], revision, pinned, head)
 
 
 def load_sentence_encoder(name: str) -> Any:

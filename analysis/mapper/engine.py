@@ -1,0 +1,159 @@
+"""Build mapper graphs of one cloud, keeping what makes another eps or minPts cheap."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from topolens.analysis.mapper.automatic_eps import automatic_eps, rounded
+from topolens.analysis.mapper.cover import automatic_intervals, cover_of, is_stretched
+from topolens.analysis.mapper.elbow import k_distances, knee
+from topolens.analysis.mapper.graph import Graph
+from topolens.analysis.mapper.landmarks import balls
+from topolens.analysis.mapper.lenses import Lens, choose_lens
+from topolens.analysis.mapper.memory import memory_of
+from topolens.analysis.mapper.nodes import membership_of, nodes_of
+from topolens.analysis.mapper.notices import Note
+from topolens.analysis.mapper.settings import MapperSettings
+from topolens.analysis.mapper.skeleton import Skeleton, build_skeleton
+from topolens.analysis.mapper.space import Space, as_cloud, seeded_sample
+from topolens.analysis.mapper.stability import EPS_FACTORS, best_jaccard, cluster_stability
+from topolens.analysis.progress import Progress, silent
+
+DEFAULTS = MapperSettings()
+_NEIGHBOURS = 9  # one skeleton serves every minPts up to 10
+_BALL_SAMPLE = 5000
+
+
+class Mapper:
+    """Safe to share between threads. All mappers of one Cloud share what they have computed."""
+
+    def __init__(self, cloud: Any) -> None:
+        self.cloud = as_cloud(cloud)
+        self._memory = memory_of(self.cloud)
+
+    def graph(self, settings: MapperSettings = DEFAULTS, progress: Progress = silent) -> Graph:
+        if settings.kind == "ball":
+            return self._ball_graph(settings, progress)
+        settings, lens, notes = self._with_cover(settings)
+        eps = self._eps(settings, notes, progress)
+        skeleton = self._skeleton(settings, eps, progress)
+        nodes, node_intervals, clusters = nodes_of(skeleton, skeleton.clusters(eps, settings.min_points))
+        if not nodes:
+            notes.append(self._why_empty(settings, skeleton, eps))
+        return Graph(
+            self.cloud,
+            settings.model_copy(update={"eps": eps}),
+            nodes,
+            lens.values,
+            skeleton.cover.bounds,
+            node_intervals,
+            np.empty(0, int),
+            tuple(notes),
+            partial(cluster_stability, skeleton, eps, settings.min_points, clusters),
+        )
+
+    def k_distances(self, settings: MapperSettings = DEFAULTS) -> np.ndarray:
+        """Each point's distance to its minPts-th neighbour, ascending; a seeded sample for large clouds."""
+        make = partial(k_distances, self._memory.space(settings.metric), settings.min_points)
+        return self._memory.recall("curve", (settings.metric, settings.min_points), make)
+
+    def eps_range(self, settings: MapperSettings = DEFAULTS) -> tuple[float, float]:
+        """From nearly all noise to nearly all connected, always with room around the settings' own eps."""
+        eps = self._eps(settings if settings.kind == "ball" else self._with_cover(settings)[0], [], silent)
+        low, high = np.quantile(self.k_distances(settings), [0.05, 0.99])
+        return rounded(np.clip(low, eps / 10, eps / 1.5)), rounded(np.clip(high, eps * 1.25, eps * 10))
+
+    def _lens(self, settings: MapperSettings) -> Lens:
+        make = partial(choose_lens, settings.lens, self._memory.space(settings.metric), self.cloud)
+        return self._memory.recall("lens", (settings.lens, settings.metric), make)
+
+    def _with_cover(self, settings: MapperSettings) -> tuple[MapperSettings, Lens, list[Note]]:
+        lens = self._lens(settings)
+        intervals = (
+            automatic_intervals(len(lens.values)) if settings.intervals == "auto" else settings.intervals
+        )
+        notes, cover = list(lens.notes) if intervals > 1 else [], settings.cover
+        if cover == "auto":
+            cover = "quantile" if intervals > 1 and is_stretched(lens.values) else "uniform"
+            notes += [("quantile", {})] * (cover == "quantile")
+        return (
+            settings.model_copy(update={"lens": lens.name, "cover": cover, "intervals": intervals}),
+            lens,
+            notes,
+        )
+
+    def _skeleton(self, settings: MapperSettings, eps: float | None, progress: Progress) -> Skeleton:
+        """In single precision, unless that is too coarse for this eps."""
+        space = self._memory.space(settings.metric)
+        k = _NEIGHBOURS * -(-max(settings.min_points - 1, 1) // _NEIGHBOURS)
+        shape = (settings.cover, int(settings.intervals), settings.overlap)
+
+        def build(dtype: Any) -> Skeleton:
+            return self._memory.recall(
+                "skeleton",
+                (settings.lens, settings.metric, shape, k, dtype),
+                lambda: build_skeleton(
+                    space, cover_of(self._lens(settings).values, *shape), k, dtype, progress
+                ),
+            )
+
+        if space.width < 64 or space.count < 500:  # where double precision costs next to nothing
+            return build(np.float64)
+        skeleton = build(np.float32)
+        return build(np.float64) if eps and skeleton.rounding > 1e-3 * space.square(eps) else skeleton
+
+    def _eps(self, settings: MapperSettings, notes: list[Note], progress: Progress) -> float:
+        if not isinstance(settings.eps, str):
+            return settings.eps
+        if settings.eps == "elbow":
+            if eps := knee(self.k_distances(settings)):
+                return eps
+            notes.append(("no elbow", {}))
+        if eps := self._automatic_eps(settings, progress):
+            return eps
+        eps = rounded(self.k_distances(settings)[-1] * 1.01) or 1.0
+        notes.append(("no scale", {"eps": eps}))
+        return eps
+
+    def _automatic_eps(self, settings: MapperSettings, progress: Progress) -> float | None:
+        def choose() -> float | None:
+            if settings.kind == "classical":
+                return automatic_eps(self._skeleton(settings, None, progress), settings.min_points)
+            vectors = self._memory.space(settings.metric).vectors
+            sample = Mapper(vectors[seeded_sample(len(vectors), _BALL_SAMPLE)])
+            return sample.graph(MapperSettings(intervals=1, metric=settings.metric)).eps
+
+        return self._memory.recall("eps", settings.model_copy(update={"eps": "auto"}), choose)
+
+    def _why_empty(self, settings: MapperSettings, skeleton: Skeleton, eps: float) -> Note:
+        facts = {"min_points": settings.min_points, "total": skeleton.space.count, "eps": eps}
+        if skeleton.space.count < settings.min_points:
+            return "too few", facts
+        facts["suggestion"] = self._eps(settings.model_copy(update={"eps": "auto"}), [], silent)
+        return "empty" if np.isfinite(
+            skeleton.core_squares(settings.min_points)
+        ).any() else "sparse intervals", facts
+
+    def _ball_graph(self, settings: MapperSettings, progress: Progress) -> Graph:
+        space = self._memory.space(settings.metric)
+        notes: list[Note] = []
+        eps = self._eps(settings, notes, progress)
+        landmarks, nodes = balls(space, eps, progress)
+        return Graph(
+            self.cloud,
+            MapperSettings(kind="ball", eps=eps, metric=settings.metric),
+            nodes,
+            space.norms,
+            np.empty((0, 2)),
+            np.zeros((len(nodes), 2), int),
+            landmarks,
+            tuple(notes),
+            partial(_ball_stability, space, eps, nodes),
+        )
+
+
+def _ball_stability(space: Space, eps: float, nodes: list[np.ndarray]) -> np.ndarray:
+    own = membership_of(nodes, space.count)
+    others = (membership_of(balls(space, eps * factor)[1], space.count) for factor in EPS_FACTORS)
+    return np.mean([best_jaccard(own, other) for other in others], axis=0)
