@@ -38,14 +38,15 @@ def _check_size(text: bytes) -> None:
     count = 0
     for start in range(0, len(text), 1 << 24):
         visible = np.frombuffer(text[start : start + (1 << 24)], np.uint8) > ord(" ")
-        count += np.count_nonzero(visible[1:] & ~visible[:-1])
+        count += int(np.count_nonzero(visible[1:] & ~visible[:-1]))
         limits.check_tokens(count)
 
 
 def _passages(text: bytes, wrapped: bool) -> Iterator[tuple[int, str]]:
-    first, held = 0, []
+    first = 0
+    held: list[str] = []
     for number, raw in enumerate(io.BytesIO(text), 1):
-        if line := raw.decode().strip():
+        if line := raw.decode().replace("\xa0", " ").strip():
             first = first if held else number
             held.append(line)
         if held and not (wrapped and line):

@@ -147,8 +147,9 @@ def _settle_text(table: Table, roles: dict[str, str], ids: str | None) -> None:
 
 
 def _spelled_out(words: pa.Array, sentences: pa.Array) -> bool:
-    """Whether the first rows list their sentence word by word."""
-    first, *others = sentences[:_SAMPLE_ROWS].to_pylist()
-    length = next((row for row, other in enumerate(others, 1) if other not in (first, None)), len(others) + 1)
-    spelled = "".join(word or "" for word in words[:length].to_pylist())
-    return len(spelled) >= 0.8 * len("".join((first or "").split()))
+    """Whether the rows list their sentences word by word, rather than one focus word for each."""
+    texts = sentences[:_SAMPLE_ROWS].drop_null()
+    if not len(texts):
+        return True
+    whole = sum(len("".join(text.split())) for text in texts.filter(changes(texts)).to_pylist())
+    return sum(map(len, words[:_SAMPLE_ROWS].drop_null().to_pylist())) >= 0.8 * whole

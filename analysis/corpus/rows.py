@@ -30,19 +30,19 @@ def named_header(head: Sequence[Row], options: ReadOptions) -> int | None:
     chosen = {attribute_name(name) for name, role in (options.columns or {}).items() if role in TEXT_ROLES}
     found, found_width, widest = None, 0, 0
     for index, (_line, cells) in enumerate(head):
-        width = filled(cells)
-        names_text = any(attribute_name(cell) in chosen or role_by_name(cell) in TEXT_ROLES for cell in cells)
-        set_apart = index > 0 and not filled(head[index - 1][1]) and found is None
-        # A later, wider row takes over only from a row of group names right above it.
-        under_groups = found == index - 1 and width > found_width and _has_gap(head[index - 1][1], width)
-        if names_text and ((found is None and (width > widest or set_apart)) or under_groups):
-            found, found_width = index, width
+        width, roles = filled(cells), [role_by_name(cell) for cell in cells]
+        if any(role in TEXT_ROLES for role in roles) or chosen & set(map(attribute_name, cells)):
+            above = head[index - 1][1]
+            set_apart = index > 0 and not filled(above)
+            if found is None:
+                is_header = width > widest or set_apart
+            else:  # the earlier row may have been a title such as “Sentences”, or a row of group names
+                is_title = found_width == 1 and (set_apart or sum(map(bool, roles)) > 1)
+                is_header = width > found_width and (is_title or (found == index - 1 and len(above) >= width))
+            if is_header:
+                found, found_width = index, width
         widest = max(widest, width)
     return found
-
-
-def _has_gap(cells: list[str], width: int) -> bool:
-    return bool(cells[0].strip()) and filled(cells) < width
 
 
 def _likely_header(head: Sequence[Row]) -> int:

@@ -19,7 +19,7 @@ from topolens.i18n import _
 
 
 def from_sentence_rows(table: Table, layout: Layout, options: ReadOptions) -> Corpus:
-    cells = table.columns[layout.roles["sentence"]]
+    cells = pc.replace_substring(table.columns[layout.roles["sentence"]], "\xa0", " ")  # from web pages
     if (empty := ~mask(pc.match_substring_regex(cells, r"[^\s\pZ\x0b\x1c-\x1f\x85]"))).any():
         message = _("{place} has no sentence. Fill it in or delete the row.")
         raise InputError(message.format(place=table.place(empty.argmax())))
@@ -104,8 +104,6 @@ def _brackets_mark(table: Table, texts: list[str], options: ReadOptions) -> bool
         return options.brackets
     count = sum("[" in text and MARK.search(text) is not None for text in texts)
     if 0 < count < len(texts) / 2:
-        message = _(
-            "Only {count:,} of {total:,} sentences have [brackets], so these were read as text."
-        )
+        message = _("Only {count:,} of {total:,} sentences have [brackets], so these were read as text.")
         table.notices.append(message.format(count=count, total=len(texts)))
     return count >= len(texts) / 2

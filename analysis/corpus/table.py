@@ -40,7 +40,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def place(self, row: int) -> str:
+    def place(self, row: int | np.integer) -> str:
         return _(self.unit).format(number=int(self.lines[row]))
 
 
@@ -76,7 +76,7 @@ def tidy(cells: pa.Array) -> pa.Array:
 
 
 def is_list(cells: pa.Array) -> bool:
-    return bool(pa.types.is_large_list(cells.type))
+    return bool(pa.types.is_large_list(cells.type) or pa.types.is_list(cells.type))
 
 
 def mask(condition: pa.Array) -> np.ndarray:

@@ -84,7 +84,7 @@ def with_tags(corpus: Corpus) -> Corpus:
 
 
 def _universal(words: list[str], penn: list[str]) -> list[str]:
-    """Penn tags as universal ones. The lexicon knows no context, so the neighbours settle the common cases."""
+    """Penn tags as universal ones. The lexicon knows no context, so neighbours settle common cases."""
     lower, penn = [word.lower() for word in words] + [""], [*penn, ""]
     tags = []
     for at, word in enumerate(lower[:-1]):

@@ -70,9 +70,9 @@ def _sentences(table: Table, layout: Layout) -> tuple[np.ndarray, pa.Array]:
     else:
         starts = table.breaks.copy()
         starts[0] = True
-    for name, cells in table.columns.items():
-        if _DOCUMENT.fullmatch(name) and cells.type == TEXT:
-            starts |= changes(pc.fill_null_forward(cells))
+    documents = [cells for name, cells in table.columns.items() if _DOCUMENT.fullmatch(name)]
+    for cells in documents:
+        starts |= changes(pc.fill_null_forward(cells))
     if "position" in layout.roles:
         starts |= _restarts(table, table.columns[layout.roles["position"]], starts)
     count = int(starts.sum())
@@ -84,7 +84,7 @@ def _sentences(table: Table, layout: Layout) -> tuple[np.ndarray, pa.Array]:
             )
             raise InputError(message)
         return starts, row_numbers(count)
-    if count > len(table) / 2 and len(ids.unique()) < count * 2 / 3 and not table.presplit:
+    if count > len(table) / 2 and len(ids.unique()) < count * 2 / 3 and not (table.presplit or documents):
         raise InputError(
             _("The words of a sentence are scattered over the table. Sort it back into text order.")
         )
