@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,8 @@ from topolens.i18n import _
 _FINISHED = re.compile(r"[.!?…:。！？][\"'”’»)\]]*$")
 _SAMPLE_BYTES = 200_000
 _NARROWEST_PAGE = 40
+_LONGEST_QUOTATION = 120
+_PAIRED_MARKS = str.maketrans(dict.fromkeys("\"'`‘’‚“”„«»‹›()[]{}<>「」『』《》", " "))
 
 
 def read_prose(text: bytes, *, split: bool = True) -> Table:
@@ -24,13 +26,29 @@ def read_prose(text: bytes, *, split: bool = True) -> Table:
     wrapped = split and _is_wrapped(text[:_SAMPLE_BYTES].decode(errors="ignore"))
     sentences, lines = [], []
     for line, passage in _passages(text, wrapped):
-        for sentence in sentencex.segment("en", passage) if split else [passage]:
+        for sentence in _split(passage) if split else [passage]:
             if sentence.strip():
                 sentences.append(sentence)
                 lines.append(line)
     notices = [_("The lines of each paragraph were joined, as the text looks wrapped.")] if wrapped else []
     columns = {"sentence": tidy(pa.array(sentences, TEXT))}
     return Table(columns, np.array(lines), np.zeros(len(lines), bool), notices=notices, prose=True)
+
+
+def _split(passage: str) -> Iterator[str]:
+    """sentencex keeps a quotation whole, so a stray quote mark would make one sentence of a whole page."""
+    for sentence in sentencex.segment("en", passage):
+        start = 0
+        if len(sentence) > _LONGEST_QUOTATION:
+            pieces = sentencex.segment("en", sentence.translate(_PAIRED_MARKS))
+            for end in accumulate(map(len, pieces[:-1])):
+                if sentence[end : end + 1].islower():  # “Stop!” she said
+                    continue
+                space = sentence.rfind(" ", start, end)  # an opening mark goes with the next sentence
+                end = space + 1 if space >= max(start, end - 4) else end
+                yield sentence[start:end]
+                start = end
+        yield sentence[start:]
 
 
 def _check_size(text: bytes) -> None:

@@ -39,6 +39,11 @@ def test_lines_without_full_stops_stay_apart(read, lines):
     assert read("\n".join(lines), "a.txt").sentences == lines
 
 
+def test_a_stray_quote_mark_does_not_swallow_the_page(read):
+    sentences = ['The 12" record skipped.', *SENTENCES * 3, '"Stop it," she said.', "He did."]
+    assert read(" ".join(sentences), "a.txt").sentences == sentences
+
+
 def test_a_line_can_be_declared_one_sentence(read):
     assert read("Stop. Now.\nGo.", format="lines").sentences == ["Stop. Now.", "Go."]
 
