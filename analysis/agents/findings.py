@@ -1,0 +1,114 @@
+"""Find what tells two sets of tokens apart.
+
+Every fact is put to Fisher's exact test. The p-values are corrected by Benjamini and Hochberg's procedure,
+weighted so that each field counts alike: hundreds of context words would otherwise drown seven places.
+Facts that survive are merged by field, and forward selection keeps the few that add to a linear
+discriminant of the two sets.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from topolens.analysis.agents.rules import Rule, holds
+from topolens.analysis.agents.usages import Fact
+
+Facts = frozenset[Fact]
+
+FALSE_DISCOVERY_RATE = 0.05
+_LEAST_COUNT = 3
+_LEAST_GAP = 0.03  # between the two shares; a smaller one is not worth a reader's time
+_MOST_VALUES = 4
+_RIDGE = 0.02
+_LEAST_GAIN = 0.03
+
+
+@dataclass(frozen=True)
+class Finding:
+    field: str
+    values: tuple[str, ...]
+    sign: int  # 1 if it is commoner in the first set
+
+    @property
+    def rule(self) -> Rule:
+        return {"field": self.field, "values": list(self.values)}
+
+    def column(self, tokens: Sequence[Facts]) -> np.ndarray:
+        rule = self.rule
+        return np.array([holds(rule, facts) for facts in tokens], float)
+
+
+def significant(first: Sequence[Facts], second: Sequence[Facts]) -> list[Finding]:
+    """Strongest first."""
+    if not first or not second:
+        return []
+    in_first, in_second = Counter(chain.from_iterable(first)), Counter(chain.from_iterable(second))
+    facts = sorted(fact for fact, count in (in_first + in_second).items() if count >= _LEAST_COUNT)
+    if not facts:
+        return []
+    ones, twos = (np.array([counts[fact] for fact in facts]) for counts in (in_first, in_second))
+    gaps = ones / len(first) - twos / len(second)
+    lesser, size = np.where(gaps > 0, twos, ones), np.where(gaps > 0, len(second), len(first))
+    p = np.minimum(1, 2 * _lower_tail(lesser, len(first) + len(second), ones + twos, size))
+    fields = Counter(field for field, _value in facts)
+    p *= np.array([fields[field] for field, _value in facts]) * len(fields) / len(facts)
+    order = np.argsort(p, kind="stable")
+    passing = np.flatnonzero(p[order] <= FALSE_DISCOVERY_RATE * np.arange(1, len(p) + 1) / len(p))
+    groups: dict[tuple[str, int, str], list[str]] = {}
+    for index in order[: passing[-1] + 1 if len(passing) else 0]:
+        field, value = facts[index]
+        if abs(gaps[index]) >= _LEAST_GAP:
+            alone = value if field in ("place", "topic") else ""
+            groups.setdefault((field, int(np.sign(gaps[index])), alone), []).append(value)
+    return [
+        Finding(field, tuple(values[:_MOST_VALUES]), sign) for (field, sign, _alone), values in groups.items()
+    ]
+
+
+def _lower_tail(count: np.ndarray, total: int, marked: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    # Most facts share their table with others, and the distribution is slow.
+    tables, inverse = np.unique(np.stack([count, marked, drawn]), axis=1, return_inverse=True)
+    return hypergeom.cdf(tables[0], total, tables[1], tables[2])[inverse]
+
+
+def select(
+    first: Sequence[Facts],
+    second: Sequence[Facts],
+    offered: list[Finding],
+    most: int,
+    given: Sequence[Finding] = (),
+) -> dict[Finding, float]:
+    """The given findings and up to `most` more, each with a weight that has the finding's sign."""
+    findings = [*given, *offered]
+    if not findings or not first or not second:
+        return {finding: float(finding.sign) for finding in given}
+    ones, twos = (
+        np.array([each.sign * each.column(tokens) for each in findings]) for tokens in (first, second)
+    )
+    gaps = ones.mean(axis=1) - twos.mean(axis=1)
+    spread = np.atleast_2d(np.cov(ones, bias=True) + np.cov(twos, bias=True)) / 2 + _RIDGE * np.eye(len(gaps))
+
+    def fit(chosen: list[int]) -> np.ndarray:
+        return np.linalg.solve(spread[np.ix_(chosen, chosen)], gaps[chosen])
+
+    chosen = list(range(len(given)))
+    for _step in range(most):
+        separation = fit(chosen) @ gaps[chosen]
+        fits = {each: fit([*chosen, each]) for each in range(len(findings)) if each not in chosen}
+        gains = {
+            each: fitted @ gaps[[*chosen, each]] - separation
+            for each, fitted in fits.items()
+            if fitted[-1] > 0
+        }
+        if not gains or max(gains.values()) < _LEAST_GAIN:
+            break
+        chosen.append(max(gains, key=gains.__getitem__))
+    weights = np.maximum(fit(chosen), 0)
+    return {
+        findings[each]: round(float(weight), 3) * findings[each].sign
+        for each, weight in zip(chosen, weights, strict=True)
+    }
