@@ -7,11 +7,19 @@ from topolens.errors import InputError
 
 _MODULES = {
     "read_corpus": "corpus.reading",
+    "read_vectors": "corpus.vectors",
+    "preview_corpus": "corpus.preview",
     "embed": "embeddings.embedding",
     "mapper": "mapper.classical",
     "ball_mapper": "mapper.ball",
     "explain": "agents.explaining",
     "verify": "agents.verifying",
+    "attribute": "attribution.attributing",
+    "deletion_test": "attribution.deletion",
+    "Collection": "influence.index",
+    "place_prompt": "functions.placing",
+    "causal_test": "functions.causal",
+    "narrate": "narratives.narrating",
 }
 
 __all__ = ["InputError"]

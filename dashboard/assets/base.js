@@ -1,0 +1,43 @@
+// The frame's browser side, and what other scripts share.
+window.topolens = {
+  // Call the HTTP API; rejects with the server's own message.
+  async api(path, method = "GET", body = undefined) {
+    const headers = { "Content-Type": "application/json" };
+    const response = await fetch(`/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    if (response.status === 401) location.reload();
+    if (!response.ok) throw new Error((await response.json().catch(() => ({}))).detail ?? response.statusText);
+    return response.status === 204 ? null : response.json();
+  },
+
+  notify(children, color = "success") {
+    dash_clientside.set_props("toast", { children, color, is_open: true });
+  },
+};
+
+window.dash_clientside = window.dash_clientside ?? {};
+window.dash_clientside.shell = {
+  route: () => ({ path: location.pathname, query: location.search }),
+  redirect({ path }) {
+    if (path) location.assign(path);
+    else location.reload();
+  },
+  title(title) {
+    document.title = title ? `${title} · Topolens` : "Topolens";
+  },
+};
+
+// One tooltip for every term, on the body so that scrolling panes cannot clip it.
+for (const name of ["mouseover", "focusin"]) {
+  document.addEventListener(name, ({ target }) => {
+    document.querySelector(".meaning")?.remove();
+    const term = target.closest?.("[data-meaning]");
+    if (!term) return;
+    const tip = Object.assign(document.createElement("div"), { className: "meaning", role: "tooltip" });
+    tip.textContent = term.dataset.meaning;
+    document.body.append(tip);
+    const box = term.getBoundingClientRect();
+    const fitsBelow = box.bottom + tip.offsetHeight + 12 < innerHeight;
+    tip.style.left = `${Math.max(8, Math.min(box.left, innerWidth - tip.offsetWidth - 8))}px`;
+    tip.style.top = `${fitsBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6}px`;
+  });
+}

@@ -1,0 +1,1 @@
+"""Bringing a corpus in and embedding it."""

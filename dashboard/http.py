@@ -1,0 +1,57 @@
+"""What the HTTP routes share."""
+
+from collections.abc import Iterator
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from fastapi.security import HTTPBearer
+
+from topolens.dashboard.guard import signed_in_user
+from topolens.errors import ConflictError, ForbiddenError, InputError, NotFoundError
+from topolens.i18n import _
+from topolens.models.team.actor import Actor, acting_as
+
+STATUSES = {InputError: 422, NotFoundError: 404, ForbiddenError: 403, ConflictError: 409}
+
+
+def _actor(documented: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> Iterator[Actor]:
+    with acting_as(signed_in_user.get()) as actor:
+        yield actor
+
+
+# The function scope commits before the response is sent, so what is acknowledged is stored.
+SignedIn = Annotated[Actor, Depends(_actor, scope="function")]
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header that makes a browser save the response under this name."""
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+def download(data: bytes, name: str, media_type: str) -> Response:
+    return Response(data, headers=attachment(name), media_type=media_type)
+
+
+def no_such_route() -> None:
+    raise NotFoundError(_("There is no such route. /api/v1/openapi.json lists them."))
+
+
+def add_error_handlers(server: FastAPI) -> None:
+    def explain(request: Request, error: Exception) -> Response:
+        status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+        return JSONResponse({"detail": str(error)}, status)
+
+    def explain_invalid(request: Request, error: Exception) -> Response:
+        assert isinstance(error, RequestValidationError)
+        causes = (
+            f"{'.'.join(map(str, each['loc'][1:])) or each['loc'][0]}: {each['msg']}"
+            for each in error.errors()
+        )
+        return JSONResponse({"detail": "; ".join(causes)}, 422)
+
+    for kind in STATUSES:
+        server.add_exception_handler(kind, explain)
+    server.add_exception_handler(RequestValidationError, explain_invalid)

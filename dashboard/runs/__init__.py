@@ -1,0 +1,1 @@
+"""Runs: their list, their progress and their record."""

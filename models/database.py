@@ -1,0 +1,58 @@
+"""Connections and transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+from sqlalchemy import Engine, create_engine, event, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from topolens import settings
+from topolens.models.schema import Base, all_tables
+
+Row = TypeVar("Row", bound=Base)
+
+
+def _json(value: Any) -> str:
+    # Postgres refuses NaN in JSON; the fallback serves NumPy's arrays and numbers.
+    return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()
+
+
+def _prepare_sqlite(connection: Any, record: Any) -> None:
+    connection.execute("PRAGMA foreign_keys=ON")
+
+
+@cache
+def _engine(url: str) -> Engine:
+    all_tables()
+    options: dict[str, Any] = {"json_serializer": _json, "hide_parameters": True, "max_overflow": -1}
+    if not url.startswith("sqlite"):
+        return create_engine(url, pool_pre_ping=True, pool_size=10, **options)
+    made = create_engine(url, connect_args={"timeout": 30}, **options)
+    event.listen(made, "connect", _prepare_sqlite)
+    return made
+
+
+def engine() -> Engine:
+    return _engine(settings.database_url())
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """A session that commits on success. Its rows stay readable afterwards."""
+    with Session(engine(), expire_on_commit=False) as session:
+        yield session
+        session.commit()
+
+
+def get_or_insert(session: Session, table: type[Row], key: dict[str, Any], **values: Any) -> Row:
+    """The row with this unique key, made if need be. Safe when two processes ask at once."""
+    query = select(table).filter_by(**key)
+    if (row := session.scalar(query)) is not None:
+        return row
+    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    session.execute(insert(table).values(**key, **values).on_conflict_do_nothing())
+    return session.scalars(query).one()

@@ -1,0 +1,1 @@
+"""Stored embeddings, mapper graphs and projections."""

@@ -1,0 +1,1 @@
+"""Runs: each row is a job, a cache entry and a provenance record."""

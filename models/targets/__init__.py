@@ -1,0 +1,1 @@
+"""Targets: whatever a person can point at."""

@@ -1,0 +1,25 @@
+from typing import Any
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from topolens.models.runs.tables import Run
+from topolens.models.schema import Base, Created, Id, ProjectId
+
+
+class Target(Base):
+    """A part of a run's result. Pointing twice at the same part gives the same row."""
+
+    __tablename__ = "targets"
+    __table_args__ = (UniqueConstraint("run_id", "key"),)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    kind: Mapped[str]
+    anchor: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # which part; it may list many tokens
+    key: Mapped[str]
+    label: Mapped[str]  # a few words that name it in a list
+    created_at: Mapped[Created]
+
+    run: Mapped[Run] = relationship()

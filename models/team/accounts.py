@@ -1,0 +1,64 @@
+"""The owner's account, and the secrets that sign people in."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import ColumnElement, and_, delete, or_, select
+from sqlalchemy.orm import Session
+
+from topolens.errors import NotFoundError
+from topolens.i18n import _
+from topolens.models.database import get_or_insert
+from topolens.models.schema import new_id, now
+from topolens.models.team.actor import Actor
+from topolens.models.team.tables import Credential, Landmark, User
+
+CredentialKind = Literal["link", "session", "token"]
+LIFETIMES = {"link": timedelta(days=1), "session": timedelta(days=30)}
+
+
+def owner(session: Session) -> User:
+    """The first account, which belongs to whoever runs the server."""
+    mark = get_or_insert(session, Landmark, {"name": "owner"}, row_id=new_id())
+    return get_or_insert(session, User, {"id": mark.row_id}, login="owner", name="Owner", is_admin=True)
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue(session: Session, user_id: str, kind: CredentialKind, name: str = "") -> str:
+    """A new secret. It is not stored, so this is the only time that it can be shown."""
+    secret = secrets.token_urlsafe(32)
+    expires_at = now() + LIFETIMES[kind] if kind in LIFETIMES else None
+    session.add(
+        Credential(user_id=user_id, kind=kind, name=name, digest=digest(secret), expires_at=expires_at)
+    )
+    return secret
+
+
+def _valid(secret: str, kind: CredentialKind) -> ColumnElement[bool]:
+    fresh = or_(Credential.expires_at.is_(None), Credential.expires_at > now())
+    return and_(Credential.digest == digest(secret), Credential.kind == kind, fresh)
+
+
+def identify(session: Session, secret: str, kind: CredentialKind) -> str | None:
+    return session.scalar(select(Credential.user_id).where(_valid(secret, kind)))
+
+
+def spend(session: Session, secret: str, kind: CredentialKind) -> str | None:
+    """Whose secret this was; it works no longer."""
+    return session.scalar(delete(Credential).where(_valid(secret, kind)).returning(Credential.user_id))
+
+
+def tokens(actor: Actor) -> list[Credential]:
+    query = select(Credential).filter_by(user_id=actor.user.id, kind="token")
+    return list(actor.session.scalars(query.order_by(Credential.created_at)))
+
+
+def revoke_token(actor: Actor, token_id: str) -> None:
+    mine = delete(Credential).filter_by(id=token_id, user_id=actor.user.id, kind="token")
+    if actor.session.scalar(mine.returning(Credential.id)) is None:
+        raise NotFoundError(_("There is no such token."))

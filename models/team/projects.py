@@ -1,0 +1,77 @@
+"""Projects, and the permission check that every operation goes through."""
+
+from typing import Any, TypeVar
+
+from sqlalchemy import select
+
+from topolens.errors import ForbiddenError, InputError, NotFoundError
+from topolens.i18n import N_, _
+from topolens.models.database import get_or_insert
+from topolens.models.schema import Base, new_id
+from topolens.models.team.actor import Actor
+from topolens.models.team.tables import ROLES, Landmark, Membership, Project, Role
+
+Row = TypeVar("Row", bound=Base)
+
+MAX_NAME = 200
+ROLE_NAMES = {
+    "viewer": N_("viewer"),
+    "annotator": N_("annotator"),
+    "editor": N_("editor"),
+    "owner": N_("owner"),
+}
+
+
+def _missing() -> NotFoundError:
+    return NotFoundError(_("This does not exist, or it belongs to a project that you are not a member of."))
+
+
+def may(actor: Actor, project_id: str, role: Role) -> bool:
+    membership = actor.session.get(Membership, (project_id, actor.user.id))
+    return membership is not None and membership.role in ROLES[ROLES.index(role) :]
+
+
+def require(actor: Actor, project_id: str, role: Role = "viewer") -> Project:
+    """The project, if the actor has at least this role in it. Outsiders are not told that it exists."""
+    if may(actor, project_id, role):
+        return actor.session.get_one(Project, project_id)
+    if not may(actor, project_id, "viewer"):
+        raise _missing()
+    raise ForbiddenError(_("This needs the role {role} in the project.").format(role=_(ROLE_NAMES[role])))
+
+
+def fetch(actor: Actor, table: type[Row], row_id: str, role: Role = "viewer") -> Row:
+    """A row of any table with a `project_id`, if the actor has at least this role in its project."""
+    row: Any = actor.session.get(table, row_id)
+    if row is None:
+        raise _missing()
+    require(actor, row.project_id, role)
+    return row
+
+
+def create(actor: Actor, name: str, description: str = "", project_id: str | None = None) -> Project:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME:
+        raise InputError(_("Give the project a name of 1 to {limit} characters.").format(limit=MAX_NAME))
+    project = Project(id=project_id or new_id(), name=name, description=description)
+    actor.session.add(Membership(project=project, user_id=actor.user.id, role="owner"))
+    actor.session.flush()
+    return project
+
+
+def create_once(actor: Actor, landmark: str, name: str, description: str = "") -> Project | None:
+    """A new project, or None if this installation has made it before."""
+    proposed = new_id()
+    mark = get_or_insert(actor.session, Landmark, {"name": landmark}, row_id=proposed)
+    return create(actor, name, description, proposed) if mark.row_id == proposed else None
+
+
+def personal(actor: Actor) -> Project:
+    """Where the command line puts its results when no project is named."""
+    mark = get_or_insert(actor.session, Landmark, {"name": f"project of {actor.user.id}"}, row_id=new_id())
+    return actor.session.get(Project, mark.row_id) or create(actor, _("My analyses"), project_id=mark.row_id)
+
+
+def memberships(actor: Actor) -> list[Membership]:
+    query = select(Membership).join(Project).where(Membership.user_id == actor.user.id)
+    return list(actor.session.scalars(query.order_by(Project.created_at.desc())))

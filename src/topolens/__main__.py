@@ -1,0 +1,3 @@
+from topolens.cli import main
+
+main(prog_name="topolens")

@@ -1,0 +1,44 @@
+"""Settings, read from the environment at each use."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+DEFAULT_PORT = 8050
+
+
+def home() -> Path:
+    folder = Path(os.environ.get("TOPOLENS_HOME") or user_data_path("topolens")).expanduser().resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def database_url() -> str:
+    url = os.environ.get("TOPOLENS_DATABASE_URL") or f"sqlite:///{home() / 'topolens.db'}"
+    scheme, separator, rest = url.partition("://")
+    return f"postgresql+psycopg://{rest}" if separator and scheme in ("postgres", "postgresql") else url
+
+
+def redis_url() -> str | None:
+    return os.environ.get("TOPOLENS_REDIS_URL") or None
+
+
+def wants_example() -> bool:
+    return os.environ.get("TOPOLENS_EXAMPLE") != "0"
+
+
+def public_url() -> str | None:
+    return os.environ.get("TOPOLENS_PUBLIC_URL", "").rstrip("/") or None
+
+
+def base_url() -> str:
+    """Where printed links point: the public address, else wherever the server last listened."""
+    remembered = home() / "address"
+    return public_url() or (
+        remembered.read_text() if remembered.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
+    )
+
+
+def remember_address(url: str) -> None:
+    (home() / "address").write_text(url)

@@ -1,0 +1,1 @@
+"""Runs that bring files in and read them as corpora."""

@@ -1,0 +1,63 @@
+"""Tell RQ workers which runs are ready. Redis holds only ids, and the database can refill it at any time."""
+
+import logging
+from functools import cache
+from typing import TYPE_CHECKING
+
+from topolens import settings
+from topolens.models.database import transaction
+from topolens.models.runs import attempts
+from topolens.models.runs.tables import Run
+from topolens.models.schema import new_id
+
+if TYPE_CHECKING:
+    from rq import Queue
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def queue(url: str, lane: str, background: bool) -> "Queue":
+    from redis import Redis
+    from rq import Queue
+    from rq.serializers import JSONSerializer
+
+    name = f"topolens-{lane}{'-background' if background else ''}"
+    return Queue(name, Redis.from_url(url, socket_connect_timeout=2), serializer=JSONSerializer)
+
+
+def deliver() -> None:
+    """Put each ready run on its queue, unless it is there."""
+    if not (url := settings.redis_url()):
+        return
+    from redis import RedisError
+
+    with transaction() as session:
+        ready = session.execute(attempts.ready().with_only_columns(Run.id, Run.lane, Run.background)).all()
+    try:
+        queued: dict[Queue, set[str]] = {}
+        for run_id, lane, background in ready:
+            target = queue(url, lane, background)
+            if target not in queued:
+                queued[target] = {job_id.partition("-")[0] for job_id in target.job_ids}
+            if run_id not in queued[target]:
+                _enqueue(target, run_id)
+    except RedisError as error:
+        log.warning("Redis is unreachable, so runs wait in the database: %s", error)
+
+
+def _enqueue(target: "Queue", run_id: str) -> None:
+    function, job_id = "topolens.workers.execute.execute", f"{run_id}-{new_id()}"
+    target.enqueue_call(function, (run_id,), timeout=-1, result_ttl=0, failure_ttl=3600, job_id=job_id)
+
+
+def has_workers(lane: str) -> bool:
+    if not (url := settings.redis_url()):
+        return False
+    from redis import RedisError
+    from rq import Worker
+
+    try:
+        return Worker.count(queue=queue(url, lane, False)) > 0
+    except RedisError:
+        return False

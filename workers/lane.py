@@ -1,0 +1,64 @@
+"""The process of one lane. It executes runs one after another, and so keeps its models loaded."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from threading import Thread
+
+from sqlalchemy.exc import OperationalError
+
+from topolens import settings
+from topolens.logs import configure_logs
+from topolens.models.database import transaction
+from topolens.models.runs import attempts
+from topolens.models.runs.tables import Run
+from topolens.workers.execute import execute
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = {"instant": 0.04, "short": 0.1, "long": 0.25}
+
+
+def poll_database(lane: str) -> None:
+    first = attempts.ready().with_only_columns(Run.id).where(Run.lane == lane).limit(1)
+    while True:
+        try:
+            with transaction() as session:
+                run_id = session.scalar(first)
+            if run_id:
+                execute(run_id)
+            else:
+                time.sleep(POLL_SECONDS[lane])
+        except OperationalError as error:
+            log.warning("The database is unavailable: %s", error.orig)
+            time.sleep(2)
+
+
+def _exit_with_supervisor() -> None:
+    # The supervisor holds the other end of stdin, so this returns when it goes, even by kill -9.
+    os.read(sys.stdin.fileno(), 1)
+    signal.raise_signal(signal.SIGTERM)
+    time.sleep(5)
+    os._exit(1)
+
+
+def main(lane: str) -> None:
+    configure_logs()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    Thread(target=_exit_with_supervisor, daemon=True).start()
+    if lane == "long" and hasattr(os, "nice"):
+        os.nice(5)  # pages and explanations come first
+    with suppress(KeyboardInterrupt):
+        if url := settings.redis_url():
+            from topolens.workers.rq_worker import work
+
+            work(url, lane)
+        else:
+            poll_database(lane)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

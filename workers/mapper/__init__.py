@@ -1,0 +1,1 @@
+"""Runs that embed a corpus, and map and project its vectors."""
