@@ -33,7 +33,7 @@ def cover_of(values: np.ndarray, kind: str, intervals: int, overlap: float) -> C
 
 
 def automatic_intervals(count: int) -> int:
-    return int(np.clip(count // 50, 1, 50))
+    return int(np.clip(round(count**0.5 / 2), 1, 50))
 
 
 def is_stretched(values: np.ndarray) -> bool:

@@ -6,7 +6,6 @@ from topolens.analysis.mapper.space import Space, seeded_sample, squared_distanc
 
 _MOST_PAIRS = 100_000_000
 _FEWEST_POINTS = 500
-_STRIP = 4096
 
 
 def k_distances(space: Space, min_points: int) -> np.ndarray:
@@ -24,10 +23,12 @@ def k_distances(space: Space, min_points: int) -> np.ndarray:
 
 
 def knee(curve: np.ndarray) -> float | None:
-    """The value of an ascending curve that lies farthest below its chord, if any lies clearly below."""
-    rise = curve[-1] - curve[0]
-    if rise <= 1e-6 * curve[-1]:
+    """The first knee that the Kneedle algorithm finds in an ascending curve, if it finds one above zero."""
+    floor = 1e-6 * curve[-1]
+    if len(curve) < 3 or curve[-1] - curve[0] <= floor:
         return None
-    sag = np.linspace(0, 1, len(curve)) - (curve - curve[0]) / rise
-    value = float(curve[sag.argmax()])
-    return value if sag.max() > 0.05 and value > 1e-6 * curve[-1] else None
+    from kneed import KneeLocator  # slow to import, and seldom needed
+
+    found = KneeLocator(np.arange(len(curve)), curve, curve="convex", direction="increasing").knee
+    inside = found is not None and 0 < found < len(curve) - 1
+    return float(curve[found]) if inside and curve[found] > floor else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from topolens.analysis.mapper.automatic_eps import automatic_eps, rounded
+from topolens.analysis.mapper.automatic_eps import automatic_eps, pair_distances, rounded
 from topolens.analysis.mapper.cover import automatic_intervals, cover_of, is_stretched
 from topolens.analysis.mapper.elbow import k_distances, knee
 from topolens.analysis.mapper.graph import Graph
@@ -16,13 +16,12 @@ from topolens.analysis.mapper.nodes import membership_of, nodes_of
 from topolens.analysis.mapper.notices import Note
 from topolens.analysis.mapper.settings import MapperSettings
 from topolens.analysis.mapper.skeleton import Skeleton, build_skeleton
-from topolens.analysis.mapper.space import Space, as_cloud, seeded_sample
+from topolens.analysis.mapper.space import Space, as_cloud
 from topolens.analysis.mapper.stability import EPS_FACTORS, best_jaccard, cluster_stability
 from topolens.analysis.progress import Progress, silent
 
 DEFAULTS = MapperSettings()
 _NEIGHBOURS = 9  # one skeleton serves every minPts up to 10
-_BALL_SAMPLE = 5000
 
 
 class Mapper:
@@ -112,19 +111,21 @@ class Mapper:
             notes.append(("no elbow", {}))
         if eps := self._automatic_eps(settings, progress):
             return eps
-        eps = rounded(self.k_distances(settings)[-1] * 1.01) or 1.0
+        # Points are too few or all repeated: reach the neighbours, and keep distinct repeats apart.
+        distances = pair_distances(self._memory.space(settings.metric))
+        apart = distances[distances > 0]
+        eps = rounded(max(self.k_distances(settings)[-1], apart.min() / 2)) if len(apart) else 1.0
         notes.append(("no scale", {"eps": eps}))
         return eps
 
     def _automatic_eps(self, settings: MapperSettings, progress: Progress) -> float | None:
-        def choose() -> float | None:
-            if settings.kind == "classical":
-                return automatic_eps(self._skeleton(settings, None, progress), settings.min_points)
-            vectors = self._memory.space(settings.metric).vectors
-            sample = Mapper(vectors[seeded_sample(len(vectors), _BALL_SAMPLE)])
-            return sample.graph(MapperSettings(intervals=1, metric=settings.metric)).eps
-
-        return self._memory.recall("eps", settings.model_copy(update={"eps": "auto"}), choose)
+        if settings.kind == "ball":  # as in the paper, a ball's radius is the eps of DBSCAN
+            settings = self._with_cover(MapperSettings(metric=settings.metric))[0]
+        return self._memory.recall(
+            "eps",
+            settings.model_copy(update={"eps": "auto"}),
+            lambda: automatic_eps(self._skeleton(settings, None, progress), settings.min_points),
+        )
 
     def _why_empty(self, settings: MapperSettings, skeleton: Skeleton, eps: float) -> Note:
         facts = {"min_points": settings.min_points, "total": skeleton.space.count, "eps": eps}

@@ -13,7 +13,7 @@ MOST_TRIANGLES = 3_000_000
 
 
 def count_loops(membership: csr_array, edges: np.ndarray) -> int | None:
-    """`membership` is (nodes, points) and `edges` (edges, 2), sorted. None if there are too many triangles."""
+    """`membership` is (nodes, points) and `edges` (edges, 2), sorted. None for too many triangles."""
     count = membership.shape[0]
     if not len(edges):
         return 0

@@ -115,7 +115,7 @@ def _absorb(known: Neighbours, near: list[Links], far: list[Links]) -> Neighbour
     best = order[(np.cumsum(sizes) - sizes)[:, None] + np.arange(k)]
     nearest, squares = links.target[best], links.square[best]
     rest = concatenated([old, new, known.bridges, *far])
-    # A neighbour link can be shorter than a radius, and then cannot stand in for other links. It is kept anyway.
+    # A link shorter than a radius is kept as a neighbour, and cannot stand in for other links.
     radius = squares[:, -1]
     rest = rest.pick(rest.square >= np.maximum(radius[rest.source], radius[rest.target]))
     return Neighbours(nearest, squares, _forest(rest, _basins(nearest, squares)))

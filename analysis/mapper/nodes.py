@@ -22,7 +22,7 @@ def membership_of(nodes: list[np.ndarray], count: int) -> csr_array:
 
 
 def nodes_of(skeleton: Skeleton, labels: np.ndarray) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
-    """The distinct clusters, by interval and first row; their first and last intervals; their first labels."""
+    """The distinct clusters, by interval and first row; their first and last interval; their labels."""
     slots = np.flatnonzero(labels != NOISE)
     names, firsts = np.unique(labels[slots], return_index=True)
     intervals = skeleton.intervals[slots[firsts]].tolist()

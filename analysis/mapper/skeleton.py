@@ -83,7 +83,7 @@ def build_skeleton(space: Space, cover: Cover, k: int, dtype: Any, progress: Pro
     work = np.cumsum([(stop - start) ** 2 for start, stop in ranges])
     results, slack = {}, 0.0
     threads = min(_MOST_THREADS, max((library["num_threads"] for library in _blas().info()), default=1))
-    # One interval per thread beats threads within each product, as the work between products runs in parallel too.
+    # One interval per thread beats threads within a product: the work between products is shared too.
     threads = threads if work[-1] > 1.5 * work[0] else 1
     with _building, _blas().limit(limits=1 if threads > 1 else None), ThreadPoolExecutor(threads) as pool:
         for span, done, (links, error) in zip(ranges, work, pool.map(reducer.interval, ranges), strict=True):
