@@ -37,10 +37,8 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def chromium_path():
-    return require(
-        next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None),
-        "Chromium",
-    )
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    return require(next(found, None), "Chromium")
 
 
 @pytest.fixture(scope="session")

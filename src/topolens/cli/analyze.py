@@ -40,7 +40,7 @@ def analyze(
         corpus = import_corpus(actor, project_id, file.name, file.read_bytes())
         asked = {"corpus": corpus.id, "model": model, "layers": layers, "where": where}
         [embedding] = wait_with_bar([submit(actor, project_id, "embedding", asked)], "Embedding")
-        actor.session.expire_all()
+        actor.session.expunge_all()  # it still holds the embedding as queued
         wanted = [{"embedding": embedding.id, "layer": layer} for layer in embedding.result["layers"]]
         built = wait_with_bar([submit(actor, project_id, "graph", values) for values in wanted], "Graphs")
     for notice in (*corpus.result["notices"], *embedding.result["notices"]):
