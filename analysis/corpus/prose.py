@@ -16,7 +16,6 @@ from topolens.i18n import _
 _FINISHED = re.compile(r"[.!?…:。！？][\"'”’»)\]]*$")
 _SAMPLE_BYTES = 200_000
 _NARROWEST_PAGE = 40
-_LONGEST_QUOTATION = 120
 _PAIRED_MARKS = str.maketrans(dict.fromkeys("\"'`‘’‚“”„«»‹›()[]{}<>「」『』《》", " "))
 
 
@@ -36,19 +35,16 @@ def read_prose(text: bytes, *, split: bool = True) -> Table:
 
 
 def _split(passage: str) -> Iterator[str]:
-    """sentencex keeps a quotation whole, so a stray quote mark would make one sentence of a whole page."""
-    for sentence in sentencex.segment("en", passage):
-        start = 0
-        if len(sentence) > _LONGEST_QUOTATION:
-            pieces = sentencex.segment("en", sentence.translate(_PAIRED_MARKS))
-            for end in accumulate(map(len, pieces[:-1])):
-                if sentence[end : end + 1].islower():  # “Stop!” she said
-                    continue
-                space = sentence.rfind(" ", start, end)  # an opening mark goes with the next sentence
-                end = space + 1 if space >= max(start, end - 4) else end
-                yield sentence[start:end]
-                start = end
-        yield sentence[start:]
+    """sentencex never splits between paired marks, so one stray quote would join a page. It sees spaces."""
+    start = 0
+    for end in accumulate(map(len, sentencex.segment("en", passage.translate(_PAIRED_MARKS))[:-1])):
+        if passage[end : end + 1].islower() and passage[start:end].rstrip().endswith(tuple("\"'”’»)")):
+            continue  # “Stop!” she said
+        space = passage.rfind(" ", max(start, end - 4), end)  # an opening mark goes with the next sentence
+        end = space + 1 if space >= 0 else end
+        yield passage[start:end]
+        start = end
+    yield passage[start:]
 
 
 def _check_size(text: bytes) -> None:

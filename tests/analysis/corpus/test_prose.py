@@ -40,7 +40,7 @@ def test_lines_without_full_stops_stay_apart(read, lines):
 
 
 def test_a_stray_quote_mark_does_not_swallow_the_page(read):
-    sentences = ['The 12" record skipped.', *SENTENCES * 3, '"Stop it," she said.', "He did."]
+    sentences = ['The 12" record skipped.', *SENTENCES * 3, '"Stop it!" she said.', "He did."]
     assert read(" ".join(sentences), "a.txt").sentences == sentences
 
 
