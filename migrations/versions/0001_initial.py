@@ -39,6 +39,54 @@ def upgrade() -> None:
         sa.UniqueConstraint("login", name=op.f("uq_users_login")),
     )
     op.create_table(
+        "activity",
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("facts", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_activity_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_activity_user_id")),
+        sa.PrimaryKeyConstraint("project_id", "position", name=op.f("pk_activity")),
+    )
+    with op.batch_alter_table("activity", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_activity_project_id_action_position"),
+            ["project_id", "action", "position"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_activity_project_id_created_at"), ["project_id", "created_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_activity_project_id_user_id_position"),
+            ["project_id", "user_id", "position"],
+            unique=False,
+        )
+
+    op.create_table(
+        "boards",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("shared", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_boards_author_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_boards_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_boards")),
+    )
+    with op.batch_alter_table("boards", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_boards_project_id"), ["project_id"], unique=False)
+
+    op.create_table(
         "credentials",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -147,6 +195,25 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_run_inputs_input_id"), ["input_id"], unique=False)
 
     op.create_table(
+        "share_links",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("board_id", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_share_links_author_id")),
+        sa.ForeignKeyConstraint(
+            ["board_id"], ["boards.id"], name=op.f("fk_share_links_board_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_share_links")),
+        sa.UniqueConstraint("digest", name=op.f("uq_share_links_digest")),
+        info={"stays": True},
+    )
+    with op.batch_alter_table("share_links", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_share_links_board_id"), ["board_id"], unique=False)
+
+    op.create_table(
         "targets",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project_id", sa.Text(), nullable=False),
@@ -165,3 +232,46 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("targets", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_targets_project_id"), ["project_id"], unique=False)
+
+    op.create_table(
+        "tiles",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("board_id", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=True),
+        sa.Column("view", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("caption", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("width", sa.Integer(), nullable=False),
+        sa.Column("height", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["board_id"], ["boards.id"], name=op.f("fk_tiles_board_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["targets.id"], name=op.f("fk_tiles_target_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tiles")),
+    )
+    with op.batch_alter_table("tiles", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_tiles_board_id"), ["board_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tiles_target_id"), ["target_id"], unique=False)
+
+    # The activity log is append-only. SQLite gets no rule against deleting: a trigger that named `projects`
+    # would stop later migrations from rebuilding that table.
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(
+            "CREATE TRIGGER append_only BEFORE UPDATE ON activity "
+            "BEGIN SELECT RAISE(ABORT, 'the activity log is append-only'); END"
+        )
+    else:
+        op.execute("""
+            CREATE FUNCTION append_only() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                IF TG_OP = 'UPDATE' OR EXISTS (SELECT FROM projects WHERE id = OLD.project_id) THEN
+                    RAISE 'the activity log is append-only' USING ERRCODE = 'restrict_violation';
+                END IF;
+                RETURN OLD;
+            END $$""")
+        op.execute(
+            "CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON activity "
+            "FOR EACH ROW EXECUTE FUNCTION append_only()"
+        )
