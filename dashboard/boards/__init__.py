@@ -1,0 +1,1 @@
+"""Boards: pinning, arranging, sharing and exporting."""

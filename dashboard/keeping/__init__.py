@@ -1,0 +1,1 @@
+"""Storage, bundles, archiving and deleting."""

@@ -1,0 +1,1 @@
+"""Lineage, the activity log, reviews and exports."""

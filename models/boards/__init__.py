@@ -1,0 +1,1 @@
+"""Boards: pinned views, and the links that share them."""

@@ -1,0 +1,1 @@
+"""Moving and keeping projects: bundles, archiving, deleting and backups."""

@@ -1,0 +1,16 @@
+"""The ids of a project's copy.
+
+An id in the copy is the original id XOR the two projects' ids. So the copy collides with nothing, and an id
+that a hashed log entry names can be followed through any number of copies without a table.
+"""
+
+import re
+
+ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{16}(?![0-9a-f])")
+
+
+def moved(row_id: str, source: str, destination: str) -> str:
+    """What the row `row_id` of the project `source` is called in its copy `destination`, or the reverse."""
+    if source == destination:
+        return row_id
+    return f"{int(row_id, 16) ^ int(source, 16) ^ int(destination, 16):016x}"

@@ -1,0 +1,1 @@
+"""Where results came from, who did what, and who has checked it."""

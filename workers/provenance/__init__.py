@@ -1,0 +1,1 @@
+"""Runs that reproduce a chain of runs and compare the results."""
