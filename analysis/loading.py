@@ -13,6 +13,7 @@ from typing import Any, Literal
 import torch
 import transformers
 from huggingface_hub import snapshot_download
+from safetensors import SafetensorError
 
 from topolens.analysis.model_names import folder_revision, is_folder
 from topolens.errors import InputError
@@ -21,8 +22,10 @@ from topolens.i18n import _
 Head = Literal["base", "masked", "causal"]
 
 KEPT_MODELS = int(os.environ.get("TOPOLENS_KEPT_MODELS", "4"))
+LONGEST_WINDOW = 4096  # attention is quadratic, so even long-context models read no more at once
 _SAFE_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors", "*_Dense/model.safetensors"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*", "runs/*"]
+_UNREADABLE = (OSError, ValueError, RuntimeError, SafetensorError)
 _CLASSES = {"base": "AutoModel", "masked": "AutoModelForMaskedLM", "causal": "AutoModelForCausalLM"}
 
 transformers.logging.set_verbosity_error()
@@ -61,7 +64,7 @@ def locate(name: str) -> tuple[Path, str]:
         folder = Path(snapshot_download(repo, **options))
     except Exception as error:
         message = _("The model “{name}” is not a folder here and could not be fetched from the hub: {cause}")
-        raise InputError(message.format(name=name, cause=str(error).strip().splitlines()[0])) from error
+        raise InputError(message.format(name=name, cause=_first_line(error))) from error
     return folder, folder.name
 
 
@@ -80,6 +83,15 @@ def load_sentence_encoder(name: str) -> Any:
     return _load_sentence_encoder(*locate(name))
 
 
+def window_length(network: Any, tokenizer: Any) -> int:
+    """How many pieces, special ones included, are embedded at once."""
+    positions = getattr(network.config, "max_position_embeddings", None) or LONGEST_WINDOW
+    table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
+    if (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1  # RoBERTa counts positions from after its pad id
+    return min(length for length in (positions, tokenizer.model_max_length, LONGEST_WINDOW) if length > 0)
+
+
 @lru_cache(maxsize=KEPT_MODELS)
 def _load_model(folder: Path, revision: str, name: str, head: Head) -> LoadedModel:
     try:
@@ -91,13 +103,15 @@ def _load_model(folder: Path, revision: str, name: str, head: Head) -> LoadedMod
             dtype=torch.float32,
             output_loading_info=True,
         )
-    except (OSError, ValueError) as error:
-        message = _("The model “{name}” cannot be loaded for this task: {cause}")
-        raise InputError(message.format(name=name, cause=str(error).strip().splitlines()[0])) from error
+    except _UNREADABLE as error:
+        raise _cannot_load(name, error) from error
+    _check_vocabulary(name, tokenizer)
     # transformers fills absent weights with random numbers; only the pooler is never used.
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         message = _("The model “{name}” lacks weights that this task needs, such as {key}.")
         raise InputError(message.format(name=name, key=missing[0]))
+    if head == "base" and network.config.is_encoder_decoder:
+        network = network.get_encoder()
     return LoadedModel(network.to(device()).eval().requires_grad_(False), tokenizer, name, revision)
 
 
@@ -105,6 +119,31 @@ def _load_model(folder: Path, revision: str, name: str, head: Head) -> LoadedMod
 def _load_sentence_encoder(folder: Path, revision: str) -> Any:
     from sentence_transformers import SentenceTransformer  # takes seconds to import
 
-    return SentenceTransformer(
-        str(folder), device=str(device()), trust_remote_code=False, model_kwargs={"use_safetensors": True}
-    )
+    weights = {"use_safetensors": True, "dtype": torch.float32}
+    try:
+        encoder = SentenceTransformer(
+            str(folder), device=str(device()), trust_remote_code=False, model_kwargs=weights
+        )
+    except _UNREADABLE as error:
+        raise _cannot_load(str(folder), error) from error
+    if (network := encoder.transformers_model) is not None:
+        tokenizer = encoder.tokenizer
+        _check_vocabulary(str(folder), tokenizer)
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token  # padding is masked, so any will do
+        encoder.max_seq_length = window_length(network, tokenizer)
+    return encoder
+
+
+def _check_vocabulary(name: str, tokenizer: Any) -> None:
+    """Without a vocabulary file, transformers makes a tokenizer that reads every word as unknown."""
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(_("The model “{name}” comes without its tokenizer.").format(name=name))
+
+
+def _cannot_load(name: str, error: Exception) -> InputError:
+    message = _("The model “{name}” cannot be loaded for this task: {cause}")
+    return InputError(message.format(name=name, cause=_first_line(error)))
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

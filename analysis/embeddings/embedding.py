@@ -185,7 +185,9 @@ def _plan_sentences(
 ) -> EmbeddingPlan:
     name, revision = pinned_name(model)
     encoder = load_sentence_encoder(name)
-    last = _depth(encoder)
+    if encoder.transformers_model is None:
+        raise InputError(_("The model “{name}” is not a transformer.").format(name=model))
+    last = encoder.transformers_model.config.num_hidden_layers
     if layers is not None and _checked_layers(layers, last) != [last]:
         raise InputError(_("Sentence vectors come from the last layer only, here {last}.").format(last=last))
     numbers, firsts = np.unique(spans[:, 0], return_index=True)
@@ -210,10 +212,6 @@ def _plan_sentences(
 
     kept, width = token_ids[firsts], encoder.get_embedding_dimension()
     return EmbeddingPlan(kept, [last], width, name, revision, tuple(notices), kept[too_long], compute)
-
-
-def _depth(encoder: Any) -> int:
-    return encoder.transformers_model.config.num_hidden_layers
 
 
 def _checked_layers(layers: Iterable[int] | None, last: int) -> list[int]:

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from topolens.analysis.loading import LoadedModel
+from topolens.analysis.loading import LoadedModel, window_length
 from topolens.errors import InputError
 from topolens.i18n import _
 
-LONGEST_WINDOW = 4096  # attention is quadratic, so even long-context models read no more at once
 _TEXTS_AT_ONCE = 1000
 
 
@@ -26,23 +25,12 @@ class Alignment:
     windowed: np.ndarray  # (words,) whether the model saw only part of the word's context
 
 
-def context_length(model: LoadedModel) -> int:
-    """How many pieces, special ones included, the model reads at once."""
-    positions = getattr(model.network.config, "max_position_embeddings", None) or LONGEST_WINDOW
-    table = getattr(getattr(model.network, "embeddings", None), "position_embeddings", None)
-    if (padding := getattr(table, "padding_idx", None)) is not None:
-        positions -= padding + 1  # RoBERTa counts positions from after its pad id
-    return min(
-        length for length in (positions, model.tokenizer.model_max_length, LONGEST_WINDOW) if length > 0
-    )
-
-
 def align(model: LoadedModel, texts: Sequence[str], spans: np.ndarray) -> Alignment:
     """`spans` is (words, 3): index into `texts`, first character, end character."""
     if not model.tokenizer.is_fast:
         message = _("The tokenizer of “{name}” cannot say which characters each piece covers.")
         raise InputError(message.format(name=model.name))
-    limit = context_length(model)
+    limit = window_length(model.network, model.tokenizer)
     causal = any(getattr(module, "is_causal", False) is True for module in model.network.modules())
     numbers: dict[bytes, int] = {}
     places = np.full((len(spans), 3), -1)

@@ -4,7 +4,9 @@ Windows are sorted by length and batched, so there is little padding, and the mo
 that is wanted. Layer 0 is the input of the first block, as in transformers' `hidden_states`.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from topolens.analysis.progress import Progress
 
 _PIECES_AT_ONCE = 1024
 _MOST_PADDING = 48  # pieces per batch; beyond this, starting another batch is cheaper
+_HAS_ONEDNN = torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 class _DeepEnough(Exception):
@@ -82,13 +85,52 @@ def _hidden_states(
     network: Any, ids: torch.Tensor, mask: torch.Tensor, layers: Sequence[int]
 ) -> dict[int, torch.Tensor]:
     """For each layer, (windows, pieces, width)."""
-    with _FasterProducts():
-        states = network(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+    inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask}
+    if getattr(network.config, "use_cache", False):
+        inputs["use_cache"] = False
+    blocks = _blocks(network)
+    with _OneDnnProducts() if _HAS_ONEDNN and ids.is_cpu else nullcontext():
+        if max(layers) < len(blocks):
+            return _early_states(network, inputs, blocks, layers)
+        states = network(**inputs, output_hidden_states=True).hidden_states
     return {layer: states[layer] for layer in layers}
 
 
-class _FasterProducts(torch.overrides.TorchFunctionMode):
-    def __torch_function__(self, func, types, args=(), kwargs=None):
-        if func is torch.nn.functional.linear and len(args) == 3:
+def _blocks(network: Any) -> list[torch.nn.Module]:
+    """The modules whose outputs transformers records as hidden states; none if it is not one per layer."""
+    kind = network.can_record_outputs.get("hidden_states")
+    blocks = [module for module in network.modules() if type(module) is kind]
+    return blocks if len(blocks) == network.config.num_hidden_layers else []
+
+
+def _early_states(
+    network: Any, inputs: dict[str, Any], blocks: list[torch.nn.Module], layers: Sequence[int]
+) -> dict[int, torch.Tensor]:
+    states: list[torch.Tensor] = []
+    caller = threading.get_ident()
+
+    def keep(_block: torch.nn.Module, args: tuple[torch.Tensor, ...], output: Any) -> None:
+        if threading.get_ident() != caller:  # another thread is using the same loaded model
+            return
+        if not states:
+            states.append(args[0])
+        states.append(output[0] if isinstance(output, tuple) else output)
+        if len(states) > max(layers):
+            raise _DeepEnough
+
+    with ExitStack() as hooks, suppress(_DeepEnough):
+        for block in blocks:
+            hooks.enter_context(block.register_forward_hook(keep))
+        network(**inputs)
+    return {layer: states[layer] for layer in layers}
+
+
+class _OneDnnProducts(torch.overrides.TorchFunctionMode):
+    """Send this thread's dense layers to oneDNN. Torch's default, MKL, is much slower on AMD processors."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.nn.functional.linear and len(args) == 3 and not kwargs:
             return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+        if func is torch.addmm and not kwargs and args[0].ndim == 1:  # how GPT-2 writes a dense layer
+            return torch.ops.mkldnn._linear_pointwise(args[1], args[2].T, args[0], "none", [], "")
         return func(*args, **(kwargs or {}))

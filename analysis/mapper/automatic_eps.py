@@ -2,8 +2,8 @@
 
 Word vectors have clusters of many densities, which merge while noise is still being absorbed. For them eps is
 the one that best balances coverage against collapse. That rule would break a ring or a blob into crumbs. But
-such a shape gives itself away: one graph covers nearly all points over a long range of eps. If there is such a
-range, eps is its middle.
+such a shape gives itself away: one graph covers nearly all points over a long range of eps. If there is
+one, eps is its middle.
 """
 
 from bisect import insort

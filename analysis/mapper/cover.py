@@ -33,7 +33,8 @@ def cover_of(values: np.ndarray, kind: str, intervals: int, overlap: float) -> C
 
 
 def automatic_intervals(count: int) -> int:
-    return int(np.clip(round(count**0.5 / 2), 1, 50))
+    """50 from 4,000 points on. Below that, so many would leave too few points in each to form clusters."""
+    return int(np.clip(round(max(count**0.5 / 2, count / 80)), 1, 50))
 
 
 def is_stretched(values: np.ndarray) -> bool:

@@ -51,7 +51,8 @@ class MapperSettings(BaseModel):
         ),
     )
     intervals: Annotated[int, Field(ge=1, le=MOST_INTERVALS)] | Auto = Field(
-        "auto", description=N_("How many slices the lens is cut into. auto grows with the points, up to 50.")
+        "auto",
+        description=N_("How many slices the lens is cut into. auto is 50, or fewer below 4,000 points."),
     )
     overlap: float = Field(
         0.5, ge=0, le=MOST_OVERLAP, description=N_("The share of an interval that also lies in the next one.")

@@ -1,0 +1,1 @@
+"""Speed and quality targets. Run each as `python -m benchmarks.NAME`."""
