@@ -1,0 +1,1 @@
+"""Start fine-tuning, watch it, and explore its epochs."""

@@ -1,0 +1,1 @@
+"""The checkpoints of fine-tuning runs."""

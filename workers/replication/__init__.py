@@ -1,0 +1,1 @@
+"""Replicate the papers with the product itself."""

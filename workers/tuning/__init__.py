@@ -1,0 +1,1 @@
+"""Runs that fine-tune a model, and apply it."""
