@@ -26,14 +26,30 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("archived_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_projects")),
     )
+    op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("login", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sign_in_attempts")),
+    )
+    with op.batch_alter_table("sign_in_attempts", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_sign_in_attempts_address"), ["address"], unique=False)
+        batch_op.create_index(batch_op.f("ix_sign_in_attempts_created_at"), ["created_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_sign_in_attempts_login"), ["login"], unique=False)
+
     op.create_table(
         "users",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("login", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("is_admin", sa.Boolean(), nullable=False),
+        sa.Column("is_stand_in", sa.Boolean(), nullable=False),
+        sa.Column("is_disabled", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
         sa.UniqueConstraint("login", name=op.f("uq_users_login")),
@@ -105,6 +121,27 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_credentials_user_id"), ["user_id"], unique=False)
 
     op.create_table(
+        "invites",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_invites_author_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_invites_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_invites")),
+        sa.UniqueConstraint("digest", name=op.f("uq_invites_digest")),
+        info={"stays": True},
+    )
+    with op.batch_alter_table("invites", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_invites_project_id"), ["project_id"], unique=False)
+
+    op.create_table(
         "memberships",
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -121,6 +158,15 @@ def upgrade() -> None:
     with op.batch_alter_table("memberships", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_memberships_user_id"), ["user_id"], unique=False)
 
+    op.create_table(
+        "passwords",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("argon2", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_passwords_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("user_id", name=op.f("pk_passwords")),
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
@@ -165,6 +211,26 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_runs_status_lane"), ["status", "lane"], unique=False)
 
     op.create_table(
+        "sessions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("instructions", sa.Text(), nullable=False),
+        sa.Column("questions", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("answers_needed", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_sessions_author_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_sessions_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sessions")),
+    )
+    with op.batch_alter_table("sessions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_sessions_project_id"), ["project_id"], unique=False)
+
+    op.create_table(
         "chunks",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
@@ -194,6 +260,30 @@ def upgrade() -> None:
     with op.batch_alter_table("run_inputs", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_run_inputs_input_id"), ["input_id"], unique=False)
 
+    op.create_table(
+        "session_presences",
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("item_id", sa.Text(), nullable=True),
+        sa.Column("view", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_session_presences_session_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_session_presences_user_id")),
+        sa.PrimaryKeyConstraint("session_id", "user_id", name=op.f("pk_session_presences")),
+        info={"stays": True},
+    )
+    op.create_table(
+        "session_seats",
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_session_seats_session_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_session_seats_user_id")),
+        sa.PrimaryKeyConstraint("session_id", "user_id", name=op.f("pk_session_seats")),
+    )
     op.create_table(
         "share_links",
         sa.Column("id", sa.Text(), nullable=False),
@@ -234,6 +324,45 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_targets_project_id"), ["project_id"], unique=False)
 
     op.create_table(
+        "notes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=False),
+        sa.Column("parent_id", sa.Text(), nullable=True),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("quote", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("changes", sa.Integer(), nullable=False),
+        sa.Column("is_finding", sa.Boolean(), nullable=False),
+        sa.Column("search_text", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_notes_author_id")),
+        sa.ForeignKeyConstraint(
+            ["parent_id"],
+            ["notes.id"],
+            name=op.f("fk_notes_parent_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_notes_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"],
+            ["targets.id"],
+            name=op.f("fk_notes_target_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_notes")),
+    )
+    with op.batch_alter_table("notes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_notes_parent_id"), ["parent_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_notes_project_id"), ["project_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_notes_target_id"), ["target_id"], unique=False)
+
+    op.create_table(
         "tiles",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("board_id", sa.Text(), nullable=False),
@@ -256,6 +385,119 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_tiles_board_id"), ["board_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_tiles_target_id"), ["target_id"], unique=False)
 
+    op.create_table(
+        "note_versions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("note_id", sa.Text(), nullable=False),
+        sa.Column("change", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=True),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("tags", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("keywords", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.Column("counter_examples", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_note_versions_author_id")),
+        sa.ForeignKeyConstraint(
+            ["note_id"], ["notes.id"], name=op.f("fk_note_versions_note_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_note_versions")),
+        sa.UniqueConstraint("note_id", "number", name=op.f("uq_note_versions_note_id_number")),
+    )
+    op.create_table(
+        "session_items",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=False),
+        sa.Column("explanation", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("note_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["note_id"],
+            ["notes.id"],
+            name=op.f("fk_session_items_note_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_session_items_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_session_items_session_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"],
+            ["targets.id"],
+            name=op.f("fk_session_items_target_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_session_items")),
+        sa.UniqueConstraint("session_id", "position", name=op.f("uq_session_items_session_id_position")),
+    )
+    with op.batch_alter_table("session_items", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_session_items_target_id"), ["target_id"], unique=False)
+
+    op.create_table(
+        "citations",
+        sa.Column("version_id", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=False),
+        sa.Column("supports", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["target_id"],
+            ["targets.id"],
+            name=op.f("fk_citations_target_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["note_versions.id"], name=op.f("fk_citations_version_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("version_id", "target_id", name=op.f("pk_citations")),
+    )
+    with op.batch_alter_table("citations", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_citations_target_id"), ["target_id"], unique=False)
+
+    op.create_table(
+        "session_answers",
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("values", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("submitted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["session_items.id"], name=op.f("fk_session_answers_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_session_answers_user_id")),
+        sa.PrimaryKeyConstraint("item_id", "user_id", name=op.f("pk_session_answers")),
+    )
+    op.create_table(
+        "session_decisions",
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("question", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("decided_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_session_decisions_author_id")),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["session_items.id"], name=op.f("fk_session_decisions_item_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("item_id", "question", name=op.f("pk_session_decisions")),
+    )
+    op.create_table(
+        "session_drafts",
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("values", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["session_items.id"], name=op.f("fk_session_drafts_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_session_drafts_user_id")),
+        sa.PrimaryKeyConstraint("item_id", "user_id", name=op.f("pk_session_drafts")),
+        info={"stays": True},
+    )
     # The activity log is append-only. SQLite gets no rule against deleting: a trigger that named `projects`
     # would stop later migrations from rebuilding that table.
     if op.get_bind().dialect.name == "sqlite":
