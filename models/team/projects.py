@@ -26,17 +26,26 @@ def _missing() -> NotFoundError:
     return NotFoundError(_("This does not exist, or it belongs to a project that you are not a member of."))
 
 
-def may(actor: Actor, project_id: str, role: Role) -> bool:
+def role_in(actor: Actor, project_id: str) -> str | None:
     membership = actor.session.get(Membership, (project_id, actor.user.id))
-    return membership is not None and membership.role in ROLES[ROLES.index(role) :]
+    return membership.role if membership else None
 
 
-def require(actor: Actor, project_id: str, role: Role = "viewer") -> Project:
+def may(actor: Actor, project_id: str, role: Role, even_archived: bool = False) -> bool:
+    """Whether the actor has at least this role. In an archived project, everyone is a viewer."""
+    if role_in(actor, project_id) not in ROLES[ROLES.index(role) :]:
+        return False
+    return role == "viewer" or even_archived or not actor.session.get_one(Project, project_id).archived_at
+
+
+def require(actor: Actor, project_id: str, role: Role = "viewer", even_archived: bool = False) -> Project:
     """The project, if the actor has at least this role in it. Outsiders are not told that it exists."""
-    if may(actor, project_id, role):
+    if may(actor, project_id, role, even_archived):
         return actor.session.get_one(Project, project_id)
     if not may(actor, project_id, "viewer"):
         raise _missing()
+    if may(actor, project_id, role, even_archived=True):
+        raise ForbiddenError(_("The project is archived. An owner can bring it back in its settings."))
     raise ForbiddenError(_("This needs the role {role} in the project.").format(role=_(ROLE_NAMES[role])))
 
 

@@ -17,7 +17,29 @@ class User(Base):
     login: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str]
     is_admin: Mapped[bool] = mapped_column(default=False)
+    is_stand_in: Mapped[bool] = mapped_column(default=False)  # only a name, from an imported project
+    is_disabled: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
+
+
+class Password(Base):
+    """Apart from the user's row, so that nothing that shows or copies a user can leak it."""
+
+    __tablename__ = "passwords"
+
+    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
+    argon2: Mapped[str]
+
+
+class SignInAttempt(Base):
+    """A try at a password that has not succeeded."""
+
+    __tablename__ = "sign_in_attempts"
+
+    id: Mapped[Id]
+    login: Mapped[str] = mapped_column(index=True)  # a digest, as people type passwords here by mistake
+    address: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[Created] = mapped_column(index=True)
 
 
 class Credential(Base):
@@ -41,6 +63,7 @@ class Project(Base):
     name: Mapped[str]
     description: Mapped[str] = mapped_column(default="")
     created_at: Mapped[Created]
+    archived_at: Mapped[datetime | None]  # an archived project is read-only
 
 
 class Membership(Base):
@@ -52,6 +75,25 @@ class Membership(Base):
     role: Mapped[str]
 
     user: Mapped[User] = relationship()
+    project: Mapped[Project] = relationship()
+
+
+class Invite(Base):
+    """A link that lets one person join a project."""
+
+    __tablename__ = "invites"
+    __table_args__ = ({"info": {"stays": True}},)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    author_id: Mapped[UserId]
+    role: Mapped[str]
+    label: Mapped[str]  # whom it is meant for
+    digest: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[Created]
+    expires_at: Mapped[datetime]
+
+    author: Mapped[User] = relationship()
     project: Mapped[Project] = relationship()
 
 

@@ -1,0 +1,1 @@
+"""Notes and findings: threads, search and history."""

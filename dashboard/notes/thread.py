@@ -1,0 +1,196 @@
+"""The notes of one target, with the form to add one.
+
+The list is redrawn when a note changes. The form lies outside it, so nothing that one is typing is lost.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import ALL, MATCH, Input, Output, State, dcc, html, set_props
+from dash.exceptions import PreventUpdate
+
+from topolens.dashboard.callbacks import callback, clicked
+from topolens.dashboard.notes.display import note_view, version_body
+from topolens.dashboard.widgets import field
+from topolens.errors import ConflictError
+from topolens.i18n import _
+from topolens.models.notes import notes
+from topolens.models.notes.content import Content, split_words
+from topolens.models.notes.tables import Note
+from topolens.models.schema import new_id
+from topolens.models.targets import targets
+from topolens.models.targets.tables import Target
+from topolens.models.team import projects
+from topolens.models.team.actor import Actor
+
+POLL_MS = 1000
+FIELDS = ("text", "keywords", "tags", "claim", "counter_examples")
+
+
+def notes_on(actor: Actor, target: Target, only: Note | None = None) -> html.Section:
+    """With `only`, that note's thread alone, and the form replies to it."""
+    key, writes = new_id(), projects.may(actor, target.project_id, "annotator")
+    place = {"target": target.id, "only": only and only.id}
+    return html.Section(
+        [
+            None if only else html.H3(_("Notes")),
+            html.Div(_threads(actor, key, place), id={"note-list": key}),
+            _form(key, bool(only)) if writes else None,
+            dcc.Store(id={"note-place": key}, data=place),
+            dcc.Store(id={"note-stamp": key}, data=notes.stamp(actor, target.project_id)),
+            dcc.Store(id={"note-changed": key}),
+            dcc.Interval(id={"note-tick": key}, interval=POLL_MS),
+        ],
+        className="note-thread",
+    )
+
+
+def _action(key: str, note: Note, do: str, label: str) -> dbc.Button:
+    return dbc.Button(label, id={"note-action": key, "note": note.id, "do": do}, color="link", size="sm")
+
+
+def _entry(actor: Actor, key: str, note: Note, linked: bool) -> Any:
+    changes = notes.may_change(actor, note)
+    history = html.A(_("History and source"), href=notes.url_of(note)) if linked else None
+    if note.deleted_at:
+        undo = _action(key, note, "restore", _("Undo")) if changes else None
+        return html.Div(
+            [_("A note by {name} was deleted.").format(name=note.author.name), undo], className="note-gone"
+        )
+    replies = not note.parent_id and projects.may(actor, note.project_id, "annotator")
+    return note_view(
+        note,
+        _action(key, note, "reply", _("Reply")) if replies else None,
+        _action(key, note, "edit", _("Edit")) if changes else None,
+        _action(key, note, "delete", _("Delete")) if changes else None,
+        history,
+    )
+
+
+def _threads(actor: Actor, key: str, place: dict[str, Any]) -> list[Any]:
+    threads: dict[str, list[Any]] = {}
+    for note in notes.on_target(actor, place["target"]):
+        if place["only"] in (None, first := note.parent_id or note.id):
+            threads.setdefault(first, []).append(_entry(actor, key, note, note.id != place["only"]))
+    shown = [html.Div([first, html.Div(rest, className="note-replies")]) for first, *rest in threads.values()]
+    return shown or [html.P(_("No notes here yet."), className="muted small")]
+
+
+def _form(key: str, replying: bool) -> html.Div:
+    def line(name: str, label: str, meaning: str) -> html.Label:
+        return field(label, dbc.Input(id={f"note-{name}": key}, value="", size="sm"), meaning)
+
+    def area(name: str, label: str, meaning: str) -> html.Label:
+        return field(label, dbc.Textarea(id={f"note-{name}": key}, value="", rows=2, size="sm"), meaning)
+
+    more = [
+        html.Summary(_("Keywords, tags, finding")),
+        line("keywords", _("Keywords"), _("What this is about, separated by commas. They label the graph.")),
+        line("tags", _("Tags"), _("For sorting notes, such as “to check”. Separate them by commas.")),
+        line("claim", _("Claim"), _("A claim makes this note a finding, which a colleague can review.")),
+        area("counter_examples", _("Counter-examples"), _("The cases that speak against the claim.")),
+    ]
+    buttons = [
+        dbc.Button(_("Save note"), id={"note-save": key}, size="sm"),
+        dbc.Button(_("Cancel"), id={"note-cancel": key}, size="sm", color="light", className="note-cancel"),
+    ]
+    return html.Div(
+        [
+            html.Div(id={"note-banner": key}, className="note-banner", role="status"),
+            area(
+                "text",
+                _("Your reply") if replying else _("Your note"),
+                _("Markdown works. Ctrl+Enter saves."),
+            ),
+            html.Details(more, id={"note-more": key}),
+            html.Div(buttons, className="actions"),
+            dcc.Store(id={"note-mode": key}, data={}),
+        ],
+        className="note-form",
+    )
+
+
+def _set_form(key: str, mode: dict[str, Any], banner: Any, content: Content | None) -> None:
+    set_props({"note-mode": key}, {"data": mode})
+    set_props({"note-banner": key}, {"children": banner})
+    if content:
+        for name in FIELDS:
+            value = getattr(content, name)
+            set_props({f"note-{name}": key}, {"value": value if isinstance(value, str) else ", ".join(value)})
+        set_props({"note-more": key}, {"open": bool(content.claim or content.tags or content.keywords)})
+
+
+@callback(
+    Output({"note-list": MATCH}, "children"),
+    Output({"note-stamp": MATCH}, "data"),
+    Input({"note-tick": MATCH}, "n_intervals"),
+    Input({"note-changed": MATCH}, "data"),
+    State({"note-place": MATCH}, "data"),
+    State({"note-place": MATCH}, "id"),
+    State({"note-stamp": MATCH}, "data"),
+    prevent_initial_call=True,
+)
+def refresh_notes(
+    actor: Actor, ticks: int, changed: str, place: dict[str, Any], own_id: dict[str, str], seen: int
+) -> tuple[Any, int]:
+    stamp = notes.stamp(actor, targets.get(actor, place["target"]).project_id)
+    if stamp == seen:
+        raise PreventUpdate
+    return _threads(actor, own_id["note-place"], place), stamp
+
+
+@callback(
+    Output({"note-changed": MATCH}, "data"),
+    Input({"note-action": MATCH, "note": ALL, "do": ALL}, "n_clicks"),
+    prevent_initial_call=True,
+)
+def act_on_note(actor: Actor, clicks: list[int | None]) -> str:
+    button = clicked()
+    key, note = button["note-action"], notes.get(actor, button["note"])
+    if button["do"] == "edit":
+        mode = {"edit": note.id, "version": note.version}
+        _set_form(
+            key, mode, _("Editing a note by {name}").format(name=note.author.name), Content.of(note.current)
+        )
+    elif button["do"] == "reply":
+        _set_form(key, {"reply": note.id}, _("Replying to {name}").format(name=note.author.name), None)
+    else:
+        (notes.delete if button["do"] == "delete" else notes.restore)(actor, note.id)
+    return new_id()
+
+
+@callback(
+    Output({"note-changed": MATCH}, "data", allow_duplicate=True),
+    Input({"note-save": MATCH}, "n_clicks"),
+    Input({"note-cancel": MATCH}, "n_clicks"),
+    State({"note-place": MATCH}, "data"),
+    State({"note-mode": MATCH}, "data"),
+    *(State({f"note-{name}": MATCH}, "value") for name in FIELDS),
+    running=[(Output({"note-save": MATCH}, "disabled"), True, False)],
+    prevent_initial_call=True,
+)
+def save_note(
+    actor: Actor, saves: int, cancels: int, place: dict[str, Any], mode: dict[str, Any], *typed: str | None
+) -> str:
+    [(button, key)] = clicked().items()
+    text, keywords, tags, claim, against = (value or "" for value in typed)
+    content = Content(text, split_words(tags), split_words(keywords), claim, against)
+    if button == "note-save" and "edit" in mode:
+        note = notes.get(actor, mode["edit"])
+        if claim.strip():
+            cited = Content.of(note.current)
+            content = replace(content, evidence=cited.evidence, counter_evidence=cited.counter_evidence)
+        try:
+            notes.edit(actor, note.id, mode["version"], content)
+        except ConflictError as conflict:
+            advice = _("The saved text is below, and yours is still in the form. Merge them and save again.")
+            banner = [html.P(f"{conflict} {advice}"), html.Div(version_body(note.current), className="note")]
+            _set_form(
+                key, {**mode, "version": note.version}, str(conflict) if note.deleted_at else banner, None
+            )
+            return new_id()
+    elif button == "note-save":
+        notes.write(actor, place["target"], content, mode.get("reply") or place["only"])
+    _set_form(key, {}, None, Content())
+    return new_id()

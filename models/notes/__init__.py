@@ -1,0 +1,1 @@
+"""Notes and findings on targets, with their history."""

@@ -1,0 +1,1 @@
+"""Annotation sessions: blind answers, their agreement, adjudication and results."""
