@@ -142,6 +142,17 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_invites_project_id"), ["project_id"], unique=False)
 
     op.create_table(
+        "llm_consents",
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=True),
+        sa.Column("token_limit", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_llm_consents_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_llm_consents")),
+        info={"stays": True},
+    )
+    op.create_table(
         "memberships",
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -167,6 +178,37 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("user_id", name=op.f("pk_passwords")),
     )
+    op.create_table(
+        "prompt_versions",
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("templates", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("labels", sa.Boolean(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_prompt_versions_author_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_prompt_versions_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "version", name=op.f("pk_prompt_versions")),
+    )
+    op.create_table(
+        "reproductions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("subject_id", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_reproductions_author_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_reproductions_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reproductions")),
+    )
+    with op.batch_alter_table("reproductions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_reproductions_project_id"), ["project_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_reproductions_subject_id"), ["subject_id"], unique=False)
+
     op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
@@ -231,6 +273,17 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_sessions_project_id"), ["project_id"], unique=False)
 
     op.create_table(
+        "token_work",
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_token_work_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "key", name=op.f("pk_token_work")),
+        info={"stays": True},
+    )
+    op.create_table(
         "chunks",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
@@ -240,6 +293,69 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_chunks_run_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "attempt", "name", "position", name=op.f("pk_chunks")),
     )
+    op.create_table(
+        "llm_exchanges",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("reply", sa.Text(), nullable=False),
+        sa.Column("prompt_tokens", sa.Integer(), nullable=False),
+        sa.Column("reply_tokens", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_llm_exchanges_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_llm_exchanges_run_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_llm_exchanges")),
+    )
+    with op.batch_alter_table("llm_exchanges", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_llm_exchanges_project_id_key"), ["project_id", "key"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_llm_exchanges_run_id"), ["run_id"], unique=False)
+
+    op.create_table(
+        "reproduction_steps",
+        sa.Column("reproduction_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("original_id", sa.Text(), nullable=False),
+        sa.Column("rerun_id", sa.Text(), nullable=False),
+        sa.Column("comparison_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["comparison_id"],
+            ["runs.id"],
+            name=op.f("fk_reproduction_steps_comparison_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["original_id"], ["runs.id"], name=op.f("fk_reproduction_steps_original_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["reproduction_id"],
+            ["reproductions.id"],
+            name=op.f("fk_reproduction_steps_reproduction_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["rerun_id"], ["runs.id"], name=op.f("fk_reproduction_steps_rerun_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("reproduction_id", "position", name=op.f("pk_reproduction_steps")),
+    )
+    with op.batch_alter_table("reproduction_steps", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_reproduction_steps_comparison_id"), ["comparison_id"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_reproduction_steps_original_id"), ["original_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_reproduction_steps_rerun_id"), ["rerun_id"], unique=False)
+
     op.create_table(
         "run_inputs",
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -363,29 +479,6 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_notes_target_id"), ["target_id"], unique=False)
 
     op.create_table(
-        "tiles",
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("board_id", sa.Text(), nullable=False),
-        sa.Column("target_id", sa.Text(), nullable=True),
-        sa.Column("view", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("caption", sa.Text(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("width", sa.Integer(), nullable=False),
-        sa.Column("height", sa.Integer(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["board_id"], ["boards.id"], name=op.f("fk_tiles_board_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["target_id"], ["targets.id"], name=op.f("fk_tiles_target_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_tiles")),
-    )
-    with op.batch_alter_table("tiles", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_tiles_board_id"), ["board_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_tiles_target_id"), ["target_id"], unique=False)
-
-    op.create_table(
         "note_versions",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("note_id", sa.Text(), nullable=False),
@@ -405,6 +498,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_note_versions")),
         sa.UniqueConstraint("note_id", "number", name=op.f("uq_note_versions_note_id_number")),
     )
+    op.create_table(
+        "reviews",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("note_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_reviews_author_id")),
+        sa.ForeignKeyConstraint(
+            ["note_id"], ["notes.id"], name=op.f("fk_reviews_note_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_reviews_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviews")),
+    )
+    with op.batch_alter_table("reviews", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_reviews_note_id"), ["note_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_reviews_project_id"), ["project_id"], unique=False)
+
     op.create_table(
         "session_items",
         sa.Column("id", sa.Text(), nullable=False),
@@ -439,6 +555,37 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("session_items", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_session_items_target_id"), ["target_id"], unique=False)
+
+    op.create_table(
+        "tiles",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("board_id", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=True),
+        sa.Column("note_id", sa.Text(), nullable=True),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("view", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("caption", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("width", sa.Integer(), nullable=False),
+        sa.Column("height", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["board_id"], ["boards.id"], name=op.f("fk_tiles_board_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["note_id"], ["notes.id"], name=op.f("fk_tiles_note_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_tiles_session_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["targets.id"], name=op.f("fk_tiles_target_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tiles")),
+    )
+    with op.batch_alter_table("tiles", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_tiles_board_id"), ["board_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tiles_note_id"), ["note_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tiles_session_id"), ["session_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tiles_target_id"), ["target_id"], unique=False)
 
     op.create_table(
         "citations",
