@@ -294,6 +294,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "attempt", "name", "position", name=op.f("pk_chunks")),
     )
     op.create_table(
+        "dragged_nodes",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("node", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("x", sa.Double(), nullable=False),
+        sa.Column("y", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_dragged_nodes_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "node", name=op.f("pk_dragged_nodes")),
+    )
+    op.create_table(
         "llm_exchanges",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project_id", sa.Text(), nullable=False),
@@ -611,9 +622,10 @@ def upgrade() -> None:
         "session_answers",
         sa.Column("item_id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
-        sa.Column("values", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("submitted_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("values", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("submitted_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["item_id"], ["session_items.id"], name=op.f("fk_session_answers_item_id"), ondelete="CASCADE"
         ),
