@@ -217,6 +217,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("parameters", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("reproduces", sa.Text(), nullable=True),
         sa.Column("seed", sa.Integer(), nullable=True),
         sa.Column("model", sa.Text(), nullable=True),
         sa.Column("model_revision", sa.Text(), nullable=True),
@@ -250,6 +251,7 @@ def upgrade() -> None:
             ["project_id", "kind", "created_at"],
             unique=False,
         )
+        batch_op.create_index(batch_op.f("ix_runs_reproduces"), ["reproduces"], unique=False)
         batch_op.create_index(batch_op.f("ix_runs_status_lane"), ["status", "lane"], unique=False)
 
     op.create_table(
