@@ -81,6 +81,9 @@ class Attribution:
         rows = np.add.reduceat(cells, [span.start for span in inputs]) ** (1 / power)
         firsts = [span.start - start for span in outputs]
         scores = np.add.reduceat(rows, firsts, axis=1) / [span.end - span.start for span in outputs]
+        if self.contrast:  # the span's other tokens answer another question
+            holder = np.searchsorted(firsts, self.contrast.output, side="right") - 1
+            scores[:, holder] = rows[:, self.contrast.output]
         later = np.greater.outer([span.end for span in inputs], [span.start for span in outputs])
         scores[later] = np.nan
         probabilities = np.multiply.reduceat(self.probabilities.astype(np.float64), firsts)

@@ -7,7 +7,7 @@ from typing import Literal
 Unit = Literal["token", "word", "sentence"]
 
 _SENTENCE_END = re.compile(r"(?:[.!?][\"'”’)\]]*\s+|[。！？]\s*|\n\s*)(?=\S)")
-_ABBREVIATION = re.compile(r"(?:^|[\s.(])(?:\w|Mr|Mrs|Ms|Dr|Prof|St|vs|bzw|Nr|ca)\.\s$")
+_ABBREVIATION = re.compile(r"(?:^|[\s.(])(?:[^\W\d]|Mr|Mrs|Ms|Dr|Prof|St|vs|bzw|Nr|ca)\.\s$")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # scripts that put no space between words
 
 

@@ -70,16 +70,16 @@ def describe(model: LoadedModel, ids: list[int], before: list[int] | None = None
         text = _decode(tokenizer, context + pending)[len(_decode(tokenizer, context)) :]
         if text.endswith(_BROKEN) and at + 1 < len(ids) and ids[at + 1] not in markers:
             continue
+        text = text.replace("\0", "␀")  # no database stores it
         tokens += [Token(id, text, False, part, len(pending)) for part, id in enumerate(pending, 1)]
         context, pending = pending, []
     return tokens
 
 
 def prompt_notices(prompt: str, chat: bool) -> list[str]:
-    if not chat and prompt.endswith(" "):
-        return [_("The prompt ends in a space. Models expect the space to start the next word, so this "
-                  "often gives an odd continuation.")]  # fmt: skip
-    return []
+    if chat or not prompt.endswith(" "):
+        return []
+    return [_("The prompt ends in a space. Models expect a space to start a word, so results may be odd.")]
 
 
 def _encode(tokenizer: Any, text: str) -> list[int]:

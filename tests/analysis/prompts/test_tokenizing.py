@@ -72,7 +72,7 @@ def test_spaces_before_punctuation_survive(architecture):
 
 
 @KINDS
-@given(st.text(st.characters(codec="utf-8", exclude_characters="▁"), max_size=12))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="▁\0"), max_size=12))
 def test_any_text_is_spelled_by_its_tokens(architecture, more):
     text = read(architecture, "a" + more, more + "b")
     assert joined(plain(text.prompt)) == "a" + more
