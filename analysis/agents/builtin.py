@@ -13,21 +13,34 @@ The kinds of claim, with their data:
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain
 
-from topolens.analysis.agents.aspects import QUICK, Reader
+from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.explanation import Claim, Explanation
-from topolens.analysis.agents.findings import Facts, Finding, select, significant
-from topolens.analysis.agents.material import Side
+from topolens.analysis.agents.findings import Finding
+from topolens.analysis.agents.illustrating import cautions, examples, keywords
+from topolens.analysis.agents.material import Side, exclusive
 from topolens.analysis.agents.store import MEMORY, Store
-from topolens.analysis.agents.usages import Usage, distinct, sample
-from topolens.analysis.agents.wording import either, keyword, percent, predicate, quoted
+from topolens.analysis.agents.survey import Survey
+from topolens.analysis.agents.usages import Usage
+from topolens.analysis.agents.wording import either, percent, predicate, quoted
 from topolens.analysis.embeddings.cloud import Cloud
-from topolens.i18n import N_, _, ngettext
+from topolens.i18n import N_, _
 
-_MOST_CLAIMS, _MOST_CHANGES = 4, 2
-_MOST_FOR_MODEL = 40  # tokens per group, when each costs a pass through the masked model
+_MOST_CONTRASTS, _MOST_CHANGES, _ENOUGH_CLAIMS = 4, 2, 3
+_STRETCHES = 6
 _NAMES = (N_("the first"), N_("the second"))
+_EDGE_PARTS = (
+    N_("{share} of the {count} only in the first node"),
+    N_("{share} of the {count} shared"),
+    N_("{share} of the {count} only in the second"),
+)
+_CONTRASTS = {  # by whether it is the first to be stated, and its sign
+    (True, 1): N_("Compared with the nearest tokens outside, more {predicate} ({ours} against {theirs})."),
+    (True, -1): N_("Compared with the nearest tokens outside, fewer {predicate} ({ours} against {theirs})."),
+    (False, 1): N_("More {predicate} ({ours} against {theirs})."),
+    (False, -1): N_("Fewer {predicate} ({ours} against {theirs})."),
+}
 
 
 @dataclass(frozen=True)
@@ -36,19 +49,12 @@ class BuiltInExplainer:
     store: Store = MEMORY
 
     def write(self, cloud: Cloud, cases: list[list[Side]]) -> list[Explanation]:
-        return [_Draft(Reader(cloud, self.store), self.aspects).explain(sides) for sides in cases]
-
-
-def changes(
-    reader: Reader, aspects: tuple[str, ...], first: list[Usage], second: list[Usage]
-) -> list[Finding]:
-    """What the built-in explainer would say tells these two sets apart."""
-    return list(_Draft(reader, aspects).contrast(first, second, _MOST_CLAIMS))
+        return [_Draft(Survey(cloud, self.store, self.aspects)).explain(sides) for sides in cases]
 
 
 class _Draft:
-    def __init__(self, reader: Reader, aspects: tuple[str, ...]) -> None:
-        self.reader, self.aspects = reader, aspects
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
         self.claims: list[Claim] = []
         self.named: list[Finding] = []  # in the order in which they deserve a keyword
 
@@ -57,234 +63,127 @@ class _Draft:
             self.compare(*sides)
         else:
             self.summarise(sides[0])
-        for side in sides:
-            self.claims += _cautions(side)
-        self.claims.append(self.examples(sides))
+        claims = [*self.claims, *chain(*map(cautions, sides)), examples(self.survey, self.claims, sides)]
         evidence = {
-            "aspects": list(self.aspects),
-            "members": [len(side.everyone) for side in sides],
+            "aspects": list(self.survey.aspects),
+            "members": [side.size for side in sides],
             "read": [len(side.members) for side in sides],
         }
-        return Explanation(
-            " ".join(claim.text for claim in self.claims), self.keywords(sides), self.claims, evidence
-        )
+        text = " ".join(dict.fromkeys(claim.text for claim in claims))
+        return Explanation(text, keywords(self.survey, self.named, sides[0]), claims, evidence)
 
     def summarise(self, side: Side) -> None:
-        inside, near = self.candidates(side.members), self.candidates(side.near)
-        main = _main_words(side)
-        offered = [each for each in significant(inside, near) if each != main]
-        common = [
-            each
-            for each in significant(inside, self.candidates(side.elsewhere))
-            if each.sign > 0 and each.field != "word" and each.column(inside).mean() >= 0.5
-        ]
-        inside, near = self.facts(side.members), self.facts(side.near)
-        weights = select(inside, near, _stated(offered), _MOST_CLAIMS - side.ordered, [main])
+        survey, main = self.survey, _main_words(side)
+        offered = [each for each in survey.significant(side.members, side.near) if not _restates(each, main)]
+        weights = survey.select(side.members, side.near, offered, _MOST_CONTRASTS - side.ordered, [main])
         fields = {each.field for each in weights if each.sign > 0}
-        typical = [each for each in _stated(common) if each.field not in fields and not _restates(each, main)]
-        typical = typical[: max(0, 3 - len(weights))]
-        weights = select(inside, near, [], 0, [*weights, *typical])
-        self.identify(side, main, weights.pop(main), _("These {count} tokens are {words}."), 0)
+        typical = [each for each in self.typical(side, main) if each.field not in fields]
+        typical = survey.unlike(side.members + side.elsewhere, typical, list(weights))
+        typical = typical[: max(0, _ENOUGH_CLAIMS - len(weights))]
+        weights = survey.select(side.members, side.near, [], 0, [*weights, *typical])
+        self.identify(side, 0, _("These {count} tokens are {words}."), weights.pop(main))
         if side.ordered:
             self.follow(side, 0, _("the edge") if side.kind == "edge" else _("the path"))
         for finding in typical:
-            text = (
-                _("Most of them {predicate} ({share}).")
-                if self.share(finding, side.everyone) > 0.5
-                else _("Many {predicate} ({share}).")
-            )
-            text = text.format(
-                predicate=predicate(finding), share=percent(self.share(finding, side.everyone))
-            )
-            self.add(
-                "is",
-                text,
-                finding,
-                weight=weights.pop(finding),
-                side=0,
-                share=self.share(finding, side.members),
-            )
+            share = survey.share(finding, side.everyone)
+            text = _("All of them {predicate}.") if share == 1 else _("{share} of them {predicate}.")
+            text = text.format(predicate=predicate(finding), share=percent(share))
+            read = survey.share(finding, side.members)
+            self.add("is", text, finding, weight=weights.pop(finding), side=0, share=read)
         for number, finding in enumerate(sorted(weights, key=lambda each: -each.sign)):
-            if number == 0 and finding.sign > 0:
-                text = _(
-                    "Compared with the nearest tokens outside, more of them {predicate} ({ours} against {theirs})."
-                )
-            elif number == 0:
-                text = _(
-                    "Compared with the nearest tokens outside, fewer of them {predicate} ({ours} against {theirs})."
-                )
-            elif finding.sign > 0:
-                text = _("More {predicate} ({ours} against {theirs}).")
-            else:
-                text = _("Fewer {predicate} ({ours} against {theirs}).")
-            ours, theirs = (percent(self.share(finding, group)) for group in (side.everyone, side.near))
-            text = text.format(predicate=predicate(finding), ours=ours, theirs=theirs)
+            text = self.against(_(_CONTRASTS[number == 0, finding.sign]), finding, side.everyone, side.near)
             self.add("is", text, finding, weight=weights[finding], side=0)
-        if not weights and side.near and self.share(main, side.near) > 0.8:
-            self.claims.append(
-                Claim("note", _("Nothing was found that sets them apart from the nearest tokens outside."))
-            )
+        if not weights and survey.share(main, side.near) > 0.8:
+            text = _("Nothing that was looked at sets them apart from the nearest tokens outside.")
+            self.claims.append(Claim("note", text))
 
     def compare(self, first: Side, second: Side) -> None:
-        self.identify(first, _main_words(first), 1, _("The first has {count} tokens, {words}."), 0)
-        self.identify(second, _main_words(second), 1, _("The second has {count} tokens, {words}."), 1)
-        weights = self.contrast(*exclusive(first, second), _MOST_CLAIMS)
+        self.identify(first, 0, _("The first has {count} tokens, {words}."), 1)
+        self.identify(second, 1, _("The second has {count} tokens, {words}."), 1)
+        weights = self.survey.contrast(*exclusive(first, second), _MOST_CONTRASTS)
         for finding, weight in weights.items():
-            shares = [percent(self.share(finding, side.everyone)) for side in (first, second)][
-                :: finding.sign
-            ]
-            text = _("More tokens of {name} {predicate} ({ours} against {theirs}).")
-            name = _(_NAMES[finding.sign < 0])
-            self.add(
-                "differs",
-                text.format(name=name, predicate=predicate(finding), ours=shares[0], theirs=shares[1]),
-                finding,
-                weight=weight,
-            )
-        self.named[2:] = [Finding(each.field, each.values, 1) for each in weights]
+            if finding.sign > 0:
+                text = _("More tokens of the first {predicate} ({ours} against {theirs}).")
+            else:
+                text = _("More tokens of the second {predicate} ({theirs} against {ours}).")
+            text = self.against(text, finding, first.everyone, second.everyone)
+            self.add("differs", text, Finding(finding.field, finding.values, 1), weight=weight)
         if not weights:
             text = _("No difference between them is larger than chance would give.")
-            self.claims.append(Claim("alike", text, {"aspects": list(self.aspects)}))
-        both = self.candidates(distinct(first.members + second.members))
-        for finding in _stated(significant(both, self.candidates(first.elsewhere))):
-            least = min(self.share(finding, side.members) for side in (first, second))
-            if finding.sign > 0 and finding.field != "word" and least >= 0.6:
-                ours, theirs = (percent(self.share(finding, side.everyone)) for side in (first, second))
+            self.claims.append(Claim("alike", text, {"aspects": list(self.survey.aspects)}))
+        for finding in self.typical(first, _main_words(first)):
+            if (least := min(self.survey.share(finding, side.members) for side in (first, second))) >= 0.6:
                 text = _("In both, many {predicate} ({ours} and {theirs}).")
+                text = self.against(text, finding, first.everyone, second.everyone)
                 for number in (0, 1):
-                    self.add(
-                        "is",
-                        text.format(predicate=predicate(finding), ours=ours, theirs=theirs),
-                        finding,
-                        weight=1,
-                        side=number,
-                        share=least,
-                    )
+                    self.add("is", text, finding, weight=0, side=number, share=least)
                 break
         for number, side in enumerate((first, second)):
             if side.ordered:
                 self.follow(side, number, _(_NAMES[number]))
 
-    def identify(self, side: Side, main: Finding, weight: float, text: str, number: int) -> None:
-        counts, total = Counter(usage.word.lower() for usage in side.everyone), len(side.everyone)
-        covered = sum(counts[word] for word in main.values)
-        words = either(
-            [
-                f"{quoted(word)} ({counts[word]})"
-                for word in sorted(main.values, key=lambda word: -counts[word])
-            ]
-        )
-        if covered == total and len(main.values) == 1:
-            words = _("all {word}").format(word=quoted(main.values[0]))
-        elif covered <= total / 2:
+    def typical(self, side: Side, main: Finding) -> list[Finding]:
+        """What is true of most members, and less so of tokens from anywhere."""
+        return [
+            each
+            for each in self.survey.significant(side.members, side.elsewhere)
+            if each.sign > 0 and each.field != "word" and not _restates(each, main)
+            if self.survey.share(each, side.members) >= 0.5
+        ]
+
+    def identify(self, side: Side, number: int, text: str, weight: float) -> None:
+        main, counts = _main_words(side), Counter(usage.word.lower() for usage in side.everyone)
+        named = sorted(main.values, key=lambda word: -counts[word])
+        words = either([f"{quoted(word)} ({counts[word]})" for word in named])
+        covered = sum(counts[word] for word in named) / counts.total()
+        if len(counts) == 1:
+            words = _("all {word}").format(word=quoted(named[0]))
+        elif covered <= 0.5:
             words = _("{count} different words, such as {words}").format(count=len(counts), words=words)
-        elif covered < total:
+        elif covered < 1:
             words = _("mostly {words}").format(words=words)
-        share = self.share(main, side.members)
-        self.add("is", text.format(count=total, words=words), main, weight=weight, side=number, share=share)
+        text = text.format(count=counts.total(), words=words)
+        self.add("is", text, main, weight=weight, side=number, share=self.survey.share(main, side.members))
 
     def follow(self, side: Side, number: int, name: str) -> None:
         start, end = side.ends()
-        weights = self.contrast(end, start, _MOST_CHANGES)
+        weights = self.survey.contrast(end, start, _MOST_CHANGES)
         for finding, weight in weights.items():
             if finding.sign > 0:
                 text = _("Along {name}, more and more {predicate}: {counts}.")
             else:
                 text = _("Along {name}, fewer and fewer {predicate}: {counts}.")
-            text = text.format(
-                name=name, predicate=predicate(finding), counts=self.progression(finding, side)
-            )
+            text = text.format(name=name, predicate=predicate(finding), counts=self.course(finding, side))
             self.add("trend", text, finding, weight=weight, side=number)
         if not weights:
             text = _("No change along {name} is larger than chance would give.").format(name=name)
-            self.claims.append(Claim("steady", text, {"aspects": list(self.aspects), "side": number}))
+            self.claims.append(Claim("steady", text, {"aspects": list(self.survey.aspects), "side": number}))
 
-    def progression(self, finding: Finding, side: Side) -> str:
+    def course(self, finding: Finding, side: Side) -> str:
         if side.kind == "edge":
-            names = (
-                _("{share} of the {count} only in its first node"),
-                _("{share} of the {count} shared"),
-                _("{share} of the {count} only in its second"),
-            )
             return ", ".join(
-                name.format(share=percent(self.share(finding, part)), count=len(part))
-                for name, part in zip(names, side.counted, strict=True)
+                _(name).format(share=self.percent(finding, part), count=len(part))
+                for name, part in zip(_EDGE_PARTS, side.counted, strict=True)
                 if part
             )
-        size = -(-len(side.counted) // 6)
+        size = -(-len(side.counted) // _STRETCHES)
         stretches = [list(chain(*side.counted[at : at + size])) for at in range(0, len(side.counted), size)]
-        return " → ".join(percent(self.share(finding, stretch)) for stretch in stretches if stretch)
+        return " → ".join(self.percent(finding, stretch) for stretch in stretches if stretch)
 
-    def contrast(self, first: list[Usage], second: list[Usage], most: int) -> dict[Finding, float]:
-        offered = _stated(significant(self.candidates(first), self.candidates(second)))
-        return select(self.facts(first), self.facts(second), offered, most)
+    def against(self, text: str, finding: Finding, ours: list[Usage], theirs: list[Usage]) -> str:
+        shares = {"ours": self.percent(finding, ours), "theirs": self.percent(finding, theirs)}
+        return text.format(predicate=predicate(finding), **shares)
 
-    def examples(self, sides: list[Side]) -> Claim:
-        """The members that fit the claims best."""
-        groups = [side.members for side in sides]
-        if len(sides) == 1 and sides[0].ordered and all(ends := sides[0].ends()):
-            groups = list(ends)
-        shown: list[Usage] = []
-        for direction, group in zip((1, -1), groups if len(groups) == 2 else groups * 2, strict=True):
-            pool = [usage for usage in sample(group, _MOST_FOR_MODEL) if usage not in shown]
-            facts, scores = self.facts(pool), [0.0] * len(pool)
-            for claim in self.claims:
-                if "rule" in claim.data:
-                    turn = {"is": 1, "differs": direction, "trend": -direction}[claim.kind]
-                    rule = claim.data["rule"]
-                    column = Finding(rule["field"], tuple(rule["values"]), 1).column(facts)
-                    scores += turn * (claim.data["weight"] or 0.1) * column
-            if pool:
-                shown.append(pool[max(range(len(pool)), key=scores.__getitem__)])
-        text = ngettext("Example: {examples}", "Examples: {examples}", len(shown))
-        examples = " · ".join(_("“{value}”").format(value=usage.excerpt()) for usage in shown)
-        return Claim("note", text.format(examples=examples), {"rows": [usage.row for usage in shown]})
-
-    def keywords(self, sides: list[Side]) -> list[str]:
-        """What the claims name, then the commonest facts; the last resort counts the tokens."""
-        named = [
-            [keyword(each.field, value) for value in each.values] for each in self.named if each.sign > 0
-        ]
-        words = [word for rank in zip_longest(*named) for word in rank if word]
-        members = sides[0].members
-        counts = Counter(
-            fact for facts in self.candidates(members) for fact in sorted(facts) if fact[0] != "topic"
-        )
-        usual = Counter(chain.from_iterable(self.candidates(sides[0].elsewhere)))
-        scale = len(members) / max(1, len(sides[0].elsewhere))
-        words += [
-            keyword(*fact) for fact in sorted(counts, key=lambda fact: usual[fact] * scale - counts[fact])[:6]
-        ]
-        total = len(sides[0].everyone)
-        words += [ngettext("{count} token", "{count} tokens", total).format(count=total), _("no pattern")]
-        return list({word.lower(): word for word in words}.values())[:3]
+    def percent(self, finding: Finding, usages: list[Usage]) -> str:
+        return percent(self.survey.share(finding, usages))
 
     def add(self, kind: str, text: str, finding: Finding, **data: object) -> None:
         self.claims.append(Claim(kind, text, {"rule": finding.rule, **data}))
         self.named.append(finding)
 
-    def affordable(self, usages: list[Usage]) -> list[Usage]:
-        return sample(usages, _MOST_FOR_MODEL) if "substitutes" in self.aspects else usages
-
-    def candidates(self, usages: list[Usage]) -> list[Facts]:
-        return self.reader.candidates(self.affordable(usages), self.aspects)
-
-    def facts(self, usages: list[Usage]) -> list[Facts]:
-        return self.reader.facts(self.affordable(usages), "substitutes" in self.aspects)
-
-    def share(self, finding: Finding, usages: list[Usage]) -> float:
-        facts = self.facts(usages) if finding.field == "substitute" else self.reader.facts(usages)
-        return round(float(finding.column(facts).mean()), 3) if usages else 0.0
-
-
-def exclusive(first: Side, second: Side) -> tuple[list[Usage], list[Usage]]:
-    """The members that only one of the two holds; all of them where one lies inside the other."""
-    shared = {usage.key for usage in first.members} & {usage.key for usage in second.members}
-    ones, twos = ([usage for usage in side.members if usage.key not in shared] for side in (first, second))
-    return ones or first.members, twos or second.members
-
 
 def _main_words(side: Side) -> Finding:
+    """The commonest words, until they cover most members."""
     words: list[str] = []
     covered = 0
     for word, count in Counter(usage.word.lower() for usage in side.members).most_common(4):
@@ -294,30 +193,7 @@ def _main_words(side: Side) -> Finding:
     return Finding("word", tuple(words), 1)
 
 
-def _stated(findings: list[Finding]) -> list[Finding]:
-    """With each topic spelled out as its words."""
-    return [
-        Finding("context", tuple(each.values[0].split()), each.sign) if each.field == "topic" else each
-        for each in findings
-    ]
-
-
 def _restates(finding: Finding, main: Finding) -> bool:
-    """Whether a label, such as the lemma, only repeats the words."""
-    return finding.field.startswith(".") and {value.lower() for value in finding.values} <= set(main.values)
-
-
-def _cautions(side: Side) -> list[Claim]:
-    total, different = len(side.everyone), len(distinct(side.everyone))
-    notes = []
-    if total - different >= max(1, total / 10):
-        text = _(
-            "Caution: {copies} of the {count} tokens repeat another's sentence, and may be close for that alone."
-        )
-        notes.append(text.format(copies=total - different, count=total))
-    most = Counter(usage.text for usage in distinct(side.everyone)).most_common(1)[0][1]
-    if most >= max(2, total / 2):
-        notes.append(
-            _("Caution: {most} of the {count} tokens are from one sentence.").format(most=most, count=total)
-        )
-    return [Claim("note", text) for text in notes]
+    """Whether it only repeats the main words, as a lemma may."""
+    values = {value.lower() for value in finding.values}
+    return (finding.field == "word" or finding.field.startswith(".")) and values == set(main.values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from topolens.analysis.agents.aspects import QUICK, checked_aspects
+from topolens.analysis.agents.angles import QUICK, checked_aspects
 from topolens.analysis.agents.builtin import BuiltInExplainer
 from topolens.analysis.agents.explanation import Claim, Explanation
 from topolens.analysis.agents.llm import LLM

@@ -47,6 +47,14 @@ class Explanation:
         """The claims that the text still makes."""
         return [claim for claim in self.claims if claim.text and claim.text in self.text]
 
+    @property
+    def has_free_text(self) -> bool:
+        """Whether the text says anything besides its claims."""
+        rest = self.text
+        for claim in self.standing_claims:
+            rest = rest.replace(claim.text, "")
+        return bool(rest.strip())
+
     def checked(self, checks: list[Check]) -> "Explanation":
         """With checks that any later change of the text voids."""
         return replace(self, checks=checks, checked_text=self.text)

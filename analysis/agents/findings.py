@@ -25,6 +25,7 @@ _LEAST_GAP = 0.03  # between the two shares; a smaller one is not worth a reader
 _MOST_VALUES = 4
 _RIDGE = 0.02
 _LEAST_GAIN = 0.03
+_MOST_CORRELATION = 0.9  # beyond it, two findings say the same
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,12 @@ class Finding:
     def rule(self) -> Rule:
         return {"field": self.field, "values": list(self.values)}
 
-    def column(self, tokens: Sequence[Facts]) -> np.ndarray:
-        rule = self.rule
+
+def column(rule: Rule, tokens: Sequence[Facts]) -> np.ndarray:
+    if "field" not in rule:
         return np.array([holds(rule, facts) for facts in tokens], float)
+    wanted = {(rule["field"], value) for value in rule["values"]}
+    return np.array([not wanted.isdisjoint(facts) for facts in tokens], float)
 
 
 def significant(first: Sequence[Facts], second: Sequence[Facts]) -> list[Finding]:
@@ -87,7 +91,7 @@ def select(
     if not findings or not first or not second:
         return {finding: float(finding.sign) for finding in given}
     ones, twos = (
-        np.array([each.sign * each.column(tokens) for each in findings]) for tokens in (first, second)
+        np.array([each.sign * column(each.rule, tokens) for each in findings]) for tokens in (first, second)
     )
     gaps = ones.mean(axis=1) - twos.mean(axis=1)
     spread = np.atleast_2d(np.cov(ones, bias=True) + np.cov(twos, bias=True)) / 2 + _RIDGE * np.eye(len(gaps))
@@ -95,10 +99,12 @@ def select(
     def fit(chosen: list[int]) -> np.ndarray:
         return np.linalg.solve(spread[np.ix_(chosen, chosen)], gaps[chosen])
 
+    repeats = _repeats(np.hstack([ones, twos]))
     chosen = list(range(len(given)))
     for _step in range(most):
         separation = fit(chosen) @ gaps[chosen]
-        fits = {each: fit([*chosen, each]) for each in range(len(findings)) if each not in chosen}
+        fresh = np.flatnonzero(~repeats[:, chosen].any(axis=1)).tolist()
+        fits = {each: fit([*chosen, each]) for each in fresh}
         gains = {
             each: fitted @ gaps[[*chosen, each]] - separation
             for each, fitted in fits.items()
@@ -112,3 +118,20 @@ def select(
         findings[each]: round(float(weight), 3) * findings[each].sign
         for each, weight in zip(chosen, weights, strict=True)
     }
+
+
+def unlike(tokens: Sequence[Facts], offered: list[Finding], given: list[Finding]) -> list[Finding]:
+    """The offered findings that repeat neither a given one nor each other."""
+    findings = [*given, *offered]
+    repeats = _repeats(np.array([column(each.rule, tokens) for each in findings]))
+    chosen = list(range(len(given)))
+    for each in range(len(given), len(findings)):
+        if not repeats[each, chosen].any():
+            chosen.append(each)
+    return [findings[each] for each in chosen[len(given) :]]
+
+
+def _repeats(columns: np.ndarray) -> np.ndarray:
+    """(findings, findings)"""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return (np.abs(np.corrcoef(columns)) > _MOST_CORRELATION) | np.eye(len(columns), dtype=bool)

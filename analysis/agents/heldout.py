@@ -5,17 +5,15 @@ asks whether the scores order two or more groups as claimed: its score is the sh
 groups that are in the right order (the AUC; 0.5 is chance), and its p-value comes from shuffling the groups.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 import numpy as np
 from scipy.stats import binom, rankdata
 
-from topolens.analysis.agents.aspects import Reader
-from topolens.analysis.agents.builtin import changes, exclusive
 from topolens.analysis.agents.explanation import Check, Claim
-from topolens.analysis.agents.material import LEAST_MEMBERS, Side
-from topolens.analysis.agents.rules import holds, leaves
+from topolens.analysis.agents.material import LEAST_MEMBERS, Side, exclusive
+from topolens.analysis.agents.survey import MOST_FOR_MODEL, Survey, needs_model
 from topolens.analysis.agents.usages import Usage, sample
 from topolens.analysis.agents.wording import percent
 from topolens.i18n import N_, _
@@ -24,7 +22,6 @@ Question = Literal["is", "trend", "differs"]
 
 LEAST_AUC, MOST_P = 0.6, 0.05
 _SHUFFLES = 999
-_MOST_FOR_MODEL = 50
 
 _SUMMARIES = {
     "fit": N_("It fits a held-out member better than a token from elsewhere in {score} of pairs"),
@@ -43,7 +40,7 @@ class Judge(Protocol):
         """Whether the explanation says anything about this."""
 
     def scores(self, question: Question, side: int, usages: list[Usage]) -> np.ndarray:
-        """Higher for a likelier member ("is"), a later one ("trend"), or one of the first side ("differs")."""
+        """Higher for a likelier member (is), a later one (trend), or one of the first side (differs)."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +48,12 @@ class RuleJudge:
     """Adds up the weights of the claims that a token fits."""
 
     claims: list[Claim]
-    reader: Reader
+    survey: Survey
 
     @property
     def most(self) -> int | None:
-        return _MOST_FOR_MODEL if any(map(_needs_model, self.claims)) else None
+        rules = [claim.data["rule"] for claim in self.claims if "rule" in claim.data]
+        return MOST_FOR_MODEL if any(map(needs_model, rules)) else None
 
     def about(self, kind: str, side: int) -> list[Claim]:
         return [claim for claim in self.claims if claim.kind == kind and claim.data.get("side", 0) == side]
@@ -70,12 +68,11 @@ class RuleJudge:
         )
 
     def fits(self, claim: Claim, usages: list[Usage]) -> np.ndarray:
-        tokens = self.reader.facts(usages, _needs_model(claim))
-        return np.array([holds(claim.data["rule"], facts) for facts in tokens], float)
+        return self.survey.fits(claim.data["rule"], usages)
 
-
-def _needs_model(claim: Claim) -> bool:
-    return "rule" in claim.data and any(leaf["field"] == "substitute" for leaf in leaves(claim.data["rule"]))
+    def refuted(self, denial: Claim, first: list[Usage], second: list[Usage]) -> bool:
+        """Whether these tokens differ after all, in an aspect in which the claim says they do not."""
+        return bool(replace(self.survey, aspects=tuple(denial.data["aspects"])).contrast(first, second, 1))
 
 
 def held_out_checks(judge: Judge, sides: list[Side]) -> list[Check]:
@@ -142,7 +139,7 @@ def _fit(judge: Judge, number: int, side: Side) -> Check:
             Claim("is", claim.text, {**claim.data, "weight": claim.data["weight"] + ("share" in claim.data)})
             for claim in judge.about("is", number)
         ]
-        judge = RuleJudge(equal, judge.reader)
+        judge = RuleJudge(equal, judge.survey)
     return _between("fit", judge, "is", number, side.members, side.elsewhere)
 
 
@@ -153,7 +150,7 @@ def _direction(judge: Judge, number: int, side: Side) -> Check:
             return Check(
                 "direction", False, _("It says nothing about what changes from one end to the other.")
             )
-        if changes(judge.reader, tuple(steady[0].data["aspects"]), end, start):
+        if judge.refuted(steady[0], end, start):
             return Check("direction", False, _("It claims no change, but the held-out members do change."))
         return Check("direction", True, _("It claims no change, and the held-out members show none."))
     if min(len(start), len(end)) < 2:
@@ -170,7 +167,7 @@ def _difference(judge: Judge, first: Side, second: Side) -> Check:
     if isinstance(judge, RuleJudge) and not judge.answers("differs", 0):
         if not (alike := judge.about("alike", 0)):
             return Check("difference", False, _("It says nothing about how the two differ."))
-        if changes(judge.reader, tuple(alike[0].data["aspects"]), ones, twos):
+        if judge.refuted(alike[0], ones, twos):
             return Check(
                 "difference", False, _("It claims no difference, but the held-out members do differ.")
             )

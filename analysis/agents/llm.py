@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
@@ -122,6 +122,7 @@ class LLM:
     timeout: float = 120.0
     retries: int = 2
     concurrency: int = 4
+    guard: Callable[[], object] = field(default=lambda: None, repr=False)  # raises to forbid a request
     _reserved: int = field(default=0, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
@@ -152,6 +153,7 @@ class LLM:
         key = self._key(prompt, form)
         if (known := self.ledger.find(key)) is not None:
             return _parse(known.reply, form)
+        self.guard()
         with self._lock:
             self.afford(prompt.most_tokens)
             self._reserved += prompt.most_tokens

@@ -18,7 +18,9 @@ _CONSIDERED = 60
 
 @lru_cache(maxsize=16)
 def choose_masked_model(subject: str | None) -> str:
-    """The model under study if it can fill gaps, since it knows the corpus's language; otherwise BERT."""
+    """The model under study, as it was before any fine-tuning, if it can fill gaps; otherwise BERT."""
+    if subject is not None:
+        subject = getattr(load_model(subject).network.config, "tuned_from", subject)
     try:
         return load_model(subject or DEFAULT_ENCODER, "masked").name
     except InputError:

@@ -30,6 +30,7 @@ class Side:
     near: list[Usage]  # the nearest tokens outside the element and its adjacent nodes
     elsewhere: list[Usage]  # tokens from anywhere outside them
     counted: list[list[Usage]]  # all members by part: counts are quoted from them, claims never chosen
+    size: int
 
     @cached_property
     def members(self) -> list[Usage]:
@@ -70,7 +71,9 @@ class Side:
         return start, end
 
     def with_members(self, parts: list[list[Usage]]) -> "Side":
-        return replace(self, parts=parts, counted=parts)
+        return replace(
+            self, parts=parts, counted=parts, size=len({usage.row for part in parts for usage in part})
+        )
 
 
 class Explainer(Protocol):
@@ -86,6 +89,13 @@ class Split:
     @property
     def testable(self) -> bool:
         return len(self.held_out.members) >= LEAST_MEMBERS
+
+
+def exclusive(first: Side, second: Side) -> tuple[list[Usage], list[Usage]]:
+    """The members that only one of the two holds; all of them where one lies inside the other."""
+    shared = {usage.key for usage in first.members} & {usage.key for usage in second.members}
+    ones, twos = ([usage for usage in side.members if usage.key not in shared] for side in (first, second))
+    return ones or first.members, twos or second.members
 
 
 def elements_of(element: Element, other: Element | None) -> list[Element]:
@@ -126,6 +136,7 @@ def split(element: Element, near_share: float = NEAR_SHARE) -> Split:
             distinct(usages.of(nearest[free[nearest]][:count])),
             distinct(usages.of(usages.shuffled[free[usages.shuffled]][:_ELSEWHERE])),
             counted,
+            len(element.rows),
         )
 
     read, held_out = side(~held, (1 - HELD_OUT_SHARE) / HELD_OUT_SHARE), side(held, 1)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from topolens.analysis.agents.edits import Sentence
 from topolens.analysis.agents.llm_agents import rephrase
 from topolens.analysis.agents.prompts import Prompter
 from topolens.analysis.agents.store import Store, remembered
@@ -27,8 +28,8 @@ _MOST_COMPARED = 500
 @dataclass(frozen=True)
 class Perturbation:
     row: int
-    original: str
-    versions: list[tuple[str, str, str]]  # the text before the focus word, the word, the text after
+    original: Sentence
+    versions: list[Sentence]
     kept: int | None  # the first version that stayed
 
 
@@ -59,7 +60,7 @@ def perturb(
             if homes.keep(usages[at].row, vector)
         }
     tried = [
-        Perturbation(usage.row, usage.text, [each.key for each in versions[at]], kept.get(at))
+        Perturbation(usage.row, usage.key, [each.key for each in versions[at]], kept.get(at))
         for at, usage in enumerate(usages)
     ]
     return tried, {usages[at].row: versions[at][turn] for at, turn in kept.items()}

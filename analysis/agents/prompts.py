@@ -14,38 +14,53 @@ from topolens.analysis.agents.usages import Usage
 from topolens.i18n import N_
 
 _SETTING = (
-    "A language model turns each occurrence of a word into a vector, and occurrences with close vectors have "
-    "been grouped. In every sentence the occurrence that matters stands in [[double brackets]]. "
+    "A language model turns each occurrence of a word into a vector, and occurrences with close "
+    "vectors have been grouped. In every sentence the occurrence that matters stands in [[double "
+    "brackets]]. "
 )
 _MANNER = (
-    " Say only what someone could check on a new sentence: the word, its sense, its grammar, what stands next "
-    "to it, where it stands, or the subject matter. Use at most three sentences and give one short example. "
-    "If you see no pattern, say so."
+    " Say only what someone could check on a new sentence: the word, its sense, its grammar, what "
+    "stands next to it, where it stands, or the subject matter. Use at most three sentences and give "
+    "one short example. If you see no pattern, say so."
 )
+_EXPLAINERS = {
+    "summary": (
+        "Describe what the members of the group share that the nearby outsiders lack. If both hold "
+        "the same word, naming the word is not enough."
+    ),
+    "edge": (
+        "Two groups overlap. Say in a clause what they hold, then describe what changes from the "
+        "occurrences only in the first, through the shared ones, to those only in the second. State "
+        "the direction."
+    ),
+    "path": (
+        "The groups form a chain and are given in order. Say in a clause what they hold, then "
+        "describe what drifts from the start of the chain to its end. State the direction."
+    ),
+    "comparison": (
+        'Compare two selections, called "the first" and "the second". Say what they share, then what '
+        "tells an occurrence of one from an occurrence of the other. If they come in ordered parts, "
+        "also say how each changes from start to end."
+    ),
+}
 
 TEMPLATES = {
-    "summary": _SETTING
-    + "Describe what the members of the group share that the nearby outsiders lack. If both hold the same "
-    "word, naming the word is not enough." + _MANNER,
-    "edge": _SETTING
-    + "Two groups overlap. Say in a clause what they hold, then describe what changes from the occurrences "
-    "only in the first, through the shared ones, to those only in the second. State the direction." + _MANNER,
-    "path": _SETTING
-    + "The groups form a chain and are given in order. Say in a clause what they hold, then describe what "
-    "drifts from the start of the chain to its end. State the direction." + _MANNER,
-    "comparison": _SETTING
-    + 'Compare two selections, called "the first" and "the second". Say what they share, then what tells an '
-    "occurrence of one from an occurrence of the other. If they come in ordered parts, also say how each "
-    "changes from start to end." + _MANNER,
-    "judge": "You are testing a description of how a word is used. Rate each numbered sentence from 0 to 10 "
-    "on the scale given, looking at the word in [[double brackets]]. Go by what the description says and "
-    "nothing else. If it does not decide the matter, give 5.",
-    "rephrase": "Rewrite the sentence twice in other words, keeping its meaning. The word in [[double "
-    "brackets]] must stay, with its brackets, once in each version, and be used in the same way.",
-    "trajectory": "Turn the source sentence into the target sentence through the given number of sentences in "
-    "between. Each should be natural and differ from the one before by as few words as possible. Each must "
-    "hold, once and in [[double brackets]], the bracketed word of the source or of the target. Leave out the "
-    "source and the target themselves.",
+    **{name: _SETTING + task + _MANNER for name, task in _EXPLAINERS.items()},
+    "judge": (
+        "You are testing a description of how a word is used. Rate each numbered sentence from 0 to "
+        "10 on the scale given, looking at the word in [[double brackets]]. Go by what the "
+        "description says and nothing else. If it does not decide the matter, give 5."
+    ),
+    "rephrase": (
+        "Rewrite the sentence twice in other words, keeping its meaning. The word in [[double "
+        "brackets]] must stay, with its brackets, once in each version, and be used in the same way."
+    ),
+    "trajectory": (
+        "Turn the source sentence into the target sentence through the given number of sentences in "
+        "between. Each should be natural and differ from the one before by as few words as possible. "
+        "Each must hold, once and in [[double brackets]], the bracketed word of the source or of the "
+        "target. Leave out the source and the target themselves."
+    ),
 }
 TITLES = {
     "summary": N_("Summarise a node, component or set of tokens"),

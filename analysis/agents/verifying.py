@@ -7,7 +7,7 @@ Nothing records which element it was written for.
 from dataclasses import dataclass, field
 from typing import Literal
 
-from topolens.analysis.agents.aspects import QUICK, Reader
+from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.consistency import consistency_checks, second_opinion
 from topolens.analysis.agents.explaining import explainer_for, prompter_for
 from topolens.analysis.agents.explanation import Check, Explanation
@@ -18,6 +18,7 @@ from topolens.analysis.agents.material import LEAST_MEMBERS, Side, elements_of, 
 from topolens.analysis.agents.perturbing import Perturbation
 from topolens.analysis.agents.prompts import Prompter
 from topolens.analysis.agents.store import MEMORY, Store
+from topolens.analysis.agents.survey import Survey
 from topolens.analysis.mapper.graph import Element
 from topolens.analysis.model_names import MINILM
 from topolens.analysis.progress import Progress, silent
@@ -85,8 +86,8 @@ def verify(
         summary = _("A test needs at least {count} different sentences to read and {count} to hold out.")
         return Verification("too few", [Check("held-out", None, summary.format(count=LEAST_MEMBERS))])
     held_out = [each.held_out for each in splits]
-    free = has_free_text(explanation)
-    judge: Judge = RuleJudge(explanation.standing_claims, Reader(cloud, store))
+    free = explanation.has_free_text
+    judge: Judge = RuleJudge(explanation.standing_claims, Survey(cloud, store))
     if free and prompter is not None:
         judge = LLMJudge(explanation.text, prompter, other is not None)
     checks = held_out_checks(judge, held_out)
@@ -124,14 +125,6 @@ def verdict_of(checks: list[Check]) -> Verdict:
     return "supported" if all(check.passed for check in decisive) and not doubted else "weak"
 
 
-def has_free_text(explanation: Explanation) -> bool:
-    """Whether the text says anything besides its claims."""
-    rest = explanation.text
-    for claim in explanation.standing_claims:
-        rest = rest.replace(claim.text, "")
-    return bool(rest.strip())
-
-
 def _untested(explanation: Explanation, sides: list[Side]) -> list[Check]:
     claims = [claim for claim in explanation.standing_claims if claim.kind != "note"]
     if not claims:
@@ -140,7 +133,7 @@ def _untested(explanation: Explanation, sides: list[Side]) -> list[Check]:
                 "claims", False, _("It makes no claim that can be tested without an LLM. Try it as a rule.")
             )
         ]
-    if has_free_text(explanation):
+    if explanation.has_free_text:
         return [
             Check("claims", False, _("Only its unchanged sentences were tested; the others need an LLM."))
         ]

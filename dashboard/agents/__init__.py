@@ -1,0 +1,1 @@
+"""Explanations, their verification, trajectories and LLM settings."""

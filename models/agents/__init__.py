@@ -1,0 +1,1 @@
+"""LLM settings and exchanges, the per-token cache, and stored explanations."""

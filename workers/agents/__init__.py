@@ -1,0 +1,1 @@
+"""Runs that explain and verify parts of a mapper graph."""
