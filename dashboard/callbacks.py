@@ -52,7 +52,10 @@ def callback(*dependencies: Any, **options: Any) -> Callable[[Function], Functio
 
 
 def in_browser(name: str, *dependencies: Any, **options: Any) -> None:
-    """Bind `dash_clientside.<namespace>.<function>` from the assets, named as "namespace.function"."""
+    """Bind `dash_clientside.<namespace>.<function>` from the assets, named as "namespace.function".
+
+    To run when its page appears it needs an Output, even one that it leaves as it is.
+    """
     dash.clientside_callback(dash.ClientsideFunction(*name.split(".")), *dependencies, **options)
 
 

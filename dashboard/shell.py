@@ -57,4 +57,4 @@ def show_page(actor: Actor, route: dict[str, str]) -> list[Any]:
 
 in_browser("shell.route", Output("route", "data"), Input("root", "id"))
 in_browser("shell.redirect", Input("redirect", "data"), prevent_initial_call=True)
-in_browser("shell.title", Input("page-title", "data"))
+in_browser("shell.title", Output("page-title", "clear_data"), Input("page-title", "data"))

@@ -51,7 +51,7 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def template(postgres):
-    """A Postgres database built by Alembic. Copying it is quick, and lets tests commit as the product does."""
+    """Built by Alembic. Each test gets a copy, so that it can commit as the product does."""
     from topolens.migrations.upgrade import upgrade
     from topolens.models.database import engine
 

@@ -14,6 +14,7 @@ from topolens.models.database import transaction
 from topolens.models.runs import approved_models, attempts, runs
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import acting_as
+from topolens.models.tuning import checkpoints
 from topolens.workers import delivery
 from topolens.workers.job import Abandoned, Job, package_versions
 from topolens.workers.kind import ModelName, kind_named, marked, validated
@@ -65,15 +66,18 @@ def execute(run_id: str) -> None:
 
 def _attempt(run: Run) -> None:
     kind = kind_named(run.kind)
-    with transaction() as session:
-        job = Job(run, validated(kind.parameters, run.parameters), runs.inputs(session, run))
-    with repeating(lambda: _beat(job), HEARTBEAT_SECONDS):
+    with acting_as(run.author_id) as author:
+        job = Job(run, validated(kind.parameters, run.parameters), runs.inputs(author.session, run))
+        model_names = [name for _field, name, _mark in marked(job.parameters, ModelName)]
+        for name in model_names:  # the run may have come in a bundle, where nobody checked it
+            approved_models.resolve(author, name)
+    with repeating(lambda: _beat(job), HEARTBEAT_SECONDS), checkpoints.usable_in(run.project_id):
         result = pkgutil.resolve_name(str(kind.execute))(job)
     model = {name: job.columns.get(name) for name in ("model", "model_revision")}
     with acting_as(run.author_id) as author:
         if not attempts.finish(author.session, run, result=result, versions=package_versions(), **model):
             raise Abandoned
-        for _field, name, _mark in marked(job.parameters, ModelName):
+        for name in model_names:
             approved_models.approve(author, name)
         follow_up(author, author.session.get_one(Run, run.id))
 

@@ -7,17 +7,31 @@ from typing import Any
 from pydantic import BaseModel
 
 from topolens.analysis.model_names import folder_revision, is_folder
+from topolens.analysis.tuning.names import is_tuned
 from topolens.errors import InputError
 from topolens.i18n import _
+from topolens.models.provenance import activity
 from topolens.models.runs import approved_models, attempts, runs
 from topolens.models.runs.tables import Chunk, Run
 from topolens.models.schema import fingerprint, now
 from topolens.models.targets import targets
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
+from topolens.models.tuning import checkpoints
 from topolens.workers import delivery
 from topolens.workers.job import package_versions, pieces
-from topolens.workers.kind import FromRun, FromTarget, Kind, ModelName, kind_named, kinds, marked, validated
+from topolens.workers.kind import (
+    FromRun,
+    FromTarget,
+    Kind,
+    ModelName,
+    describe,
+    kind_named,
+    kinds,
+    marked,
+    page_of,
+    validated,
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,7 @@ def prepare(actor: Actor, kind_name: str, values: dict[str, Any]) -> Request:
     for field, value, mark in marked(parameters, FromRun):
         named = {field: value} if isinstance(value, str) else {f"{field}.{i}": v for i, v in enumerate(value)}
         inputs |= {name: runs.get(actor, run_id, *mark.kinds) for name, run_id in named.items()}
+    inputs |= {field: checkpoints.tuning_of(actor, name) for field, name in models.items() if is_tuned(name)}
     return Request(kind, parameters.model_copy(update=models), inputs)
 
 
@@ -53,7 +68,9 @@ def existing(actor: Actor, project_id: str, kind: str, values: dict[str, Any]) -
     return runs.find(actor, project_id, prepare(actor, kind, values).key)
 
 
-def store(actor: Actor, project_id: str, request: Request, key: str, background: bool = False) -> Run:
+def store(
+    actor: Actor, project_id: str, request: Request, key: str, background: bool = False, **columns: Any
+) -> Run:
     """The run's row, not yet committed or delivered."""
     kind, parameters = request.kind, request.parameters
     return runs.request(
@@ -67,6 +84,7 @@ def store(actor: Actor, project_id: str, request: Request, key: str, background:
         seed=getattr(parameters, "seed", None),
         lane=kind.lane(parameters, request.inputs) if callable(kind.lane) else kind.lane,
         background=background,
+        **columns,
     )
 
 
@@ -79,7 +97,10 @@ def submit(actor: Actor, project_id: str, kind: str, values: dict[str, Any], bac
     actor.session.commit()  # a check may read its inputs' files, in a transaction of its own
     if request.kind.check:
         request.kind.check(actor, project_id, request.parameters, request.inputs)
-    run = store(actor, project_id, request, request.key, background)
+    is_new = runs.find(actor, project_id, key := request.key) is None
+    run = store(actor, project_id, request, key, background)
+    if is_new and not background:
+        _log(actor, "run.request", run)
     actor.session.commit()
     if run.status == "queued":
         delivery.deliver()
@@ -88,15 +109,26 @@ def submit(actor: Actor, project_id: str, kind: str, values: dict[str, Any], bac
 
 def follow_up(actor: Actor, run: Run) -> None:
     """Queue the runs that follow this finished one by themselves. The caller commits and delivers."""
-    for kind in kinds().values():
+    for kind in () if run.reproduces else kinds().values():
         if run.kind in kind.follows and projects.may(actor, run.project_id, kind.role):
             for values in kind.follows[run.kind](run):
                 request = prepare(actor, kind.name, values)
                 store(actor, run.project_id, request, request.key, background=True)
 
 
+def _log(actor: Actor, action: str, run: Run) -> None:
+    activity.record(actor, run.project_id, action, run=run.id, label=describe(run), url=page_of(run))
+
+
+def cancel(actor: Actor, run_id: str) -> Run:
+    run = runs.cancel(actor, run_id)
+    _log(actor, "run.cancel", run)
+    return run
+
+
 def retry(actor: Actor, run_id: str) -> Run:
     run = runs.retry(actor, run_id)
+    _log(actor, "run.retry", run)
     actor.session.commit()
     delivery.deliver()
     return run
@@ -124,4 +156,5 @@ def record(
         attempts.finish(session, run, result=result, versions=package_versions(), started_at=now())
         session.refresh(run)
         follow_up(actor, run)
+        _log(actor, "run.request", run)
     return run

@@ -34,7 +34,11 @@ def label_counts(graph: Graph, codes: np.ndarray) -> csr_array:
     return graph.membership @ csr_array((np.ones(len(rows), np.int64), (rows, codes[rows])), shape)
 
 
-def purity(graph: Graph, codes: np.ndarray) -> float | None:
-    """The size-weighted share of each node's commonest label, among labelled rows."""
+def purity(graph: Graph, codes: np.ndarray, rows: np.ndarray | None = None) -> float | None:
+    """The size-weighted share of each node's commonest label. `rows` weights nodes by those rows alone."""
     counts = label_counts(graph, codes)
-    return float(counts.max(axis=1).sum() / counts.sum()) if counts.nnz else None
+    labelled = counts.sum(axis=1)
+    weights = labelled if rows is None else (labelled > 0) * graph.membership[:, rows].sum(axis=1)
+    if not weights.sum():
+        return None
+    return float(np.average(counts.max(axis=1).toarray() / np.maximum(labelled, 1), weights=weights))

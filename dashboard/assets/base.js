@@ -23,6 +23,7 @@ window.dash_clientside.shell = {
   },
   title(title) {
     document.title = title ? `${title} · Topolens` : "Topolens";
+    return dash_clientside.no_update;
   },
 };
 

@@ -6,10 +6,11 @@ part, an edge has three (only A, shared, only B), and a path has one for each no
 
 import numpy as np
 
+from topolens.analysis.corpus.corpus import Corpus
 from topolens.analysis.mapper.graph import Element, Graph
 from topolens.errors import InputError
 from topolens.i18n import N_, _, ngettext
-from topolens.models.mapper.stored import load_graph
+from topolens.models.mapper.stored import corpus_of, load_graph
 from topolens.models.runs.tables import Run
 from topolens.models.targets import targets
 from topolens.models.targets.tables import Target
@@ -20,7 +21,7 @@ KIND_NAMES = {
     "edge": N_("Edge"),
     "path": N_("Path"),
     "component": N_("Component"),
-    "tokens": N_("Tokens"),
+    "tokens": N_("Set"),
 }
 
 
@@ -35,25 +36,41 @@ def rows_of(graph: Graph, token_ids: np.ndarray | list[int]) -> np.ndarray:
     return np.flatnonzero(np.isin(ids_of(graph), token_ids))
 
 
-def label_of(element: Element) -> str:
-    tokens = element.graph.cloud.tokens
-    assert tokens is not None
-    words = tokens["word"].iloc[element.rows].str.lower().value_counts().index[:3]
-    label = ngettext(
-        "{kind} of {count:,} token: {words}", "{kind} of {count:,} tokens: {words}", len(element.rows)
-    )
-    kind = _("Set") if element.kind == "tokens" else _(KIND_NAMES[element.kind])
-    return label.format(kind=kind, count=len(element.rows), words=", ".join(word[:30] for word in words))
+def _label(corpus: Corpus, kind: str, token_ids: np.ndarray) -> str:
+    words = corpus.tokens["word"].iloc[token_ids].str.lower().value_counts().index[:3]
+    count = len(token_ids)
+    label = ngettext("{kind} of {count:,} token: {words}", "{kind} of {count:,} tokens: {words}", count)
+    return label.format(kind=_(KIND_NAMES[kind]), count=count, words=", ".join(word[:30] for word in words))
 
 
 def target_of(actor: Actor, graph_run: Run, element: Element) -> Target:
-    parts = [ids_of(element.graph)[part].tolist() for part in element.parts]
-    return targets.point_at(actor, graph_run, element.kind, {"parts": parts}, label_of(element))
+    ids, corpus = ids_of(element.graph), element.graph.cloud.corpus
+    assert corpus is not None
+    anchor = {"parts": [ids[part].tolist() for part in element.parts]}
+    return targets.point_at(
+        actor, graph_run, element.kind, anchor, _label(corpus, element.kind, ids[element.rows])
+    )
+
+
+def token_set(actor: Actor, embedding: Run, token_ids: list[int]) -> Target:
+    """Tokens apart from any one graph, so that a selection can follow them to the next."""
+    corpus, chosen = corpus_of(embedding), np.unique(token_ids)
+    if not len(chosen) or chosen[0] < 0 or chosen[-1] >= len(corpus.tokens):
+        raise InputError(_("Choose at least one token of the corpus."))
+    return targets.point_at(
+        actor, embedding, "tokens", {"parts": [chosen.tolist()]}, _label(corpus, "tokens", chosen)
+    )
+
+
+def tokens_of(target: Target) -> np.ndarray:
+    if target.kind not in KIND_NAMES or "parts" not in target.anchor:
+        raise InputError(_("“{label}” is not a set of tokens.").format(label=target.label))
+    return np.unique(np.concatenate(target.anchor["parts"])).astype(np.int64)
 
 
 def element_of(target: Target) -> Element:
     """The element on the graph where the target was made. The target's session must be open."""
-    if target.kind not in KIND_NAMES:
+    if target.kind not in KIND_NAMES or target.run.kind != "graph":
         raise InputError(_("“{label}” is not part of a mapper graph.").format(label=target.label))
     graph = load_graph(target.run)
     parts = [rows_of(graph, part) for part in target.anchor["parts"]]

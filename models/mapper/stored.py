@@ -12,6 +12,7 @@ from topolens.analysis.mapper.graph import Graph
 from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.corpus.stored import load_corpus
+from topolens.models.database import transaction
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Run
 
@@ -25,6 +26,12 @@ def corpus_of(embedding: Run) -> Corpus:
 @files.remembered(32)
 def token_ids(embedding: Run) -> np.ndarray:
     return files.read_arrays(embedding, "tokens")["token_ids"]
+
+
+def layers_by_interest(embedding: Run) -> list[int]:
+    """Outwards from two thirds of the way up, where a word's senses tend to be furthest apart."""
+    layers = embedding.result["layers"]
+    return sorted(layers, key=lambda layer: abs(layer - max(layers) * 2 / 3))
 
 
 def check_layer(embedding: Run, layer: int) -> None:
@@ -73,3 +80,12 @@ def load_layout(run: Run) -> np.ndarray:
 @files.remembered(16)
 def load_projection(run: Run) -> dict[str, np.ndarray]:
     return files.read_arrays(run, "projection")
+
+
+@files.remembered(1024)
+def root_corpus(run: Run) -> Run:
+    """The imported corpus whose token ids this graph, embedding or corpus uses."""
+    with transaction() as session:
+        while parent := next(filter(None, map(runs.inputs(session, run).get, ("corpus", "embedding"))), None):
+            run = parent
+    return run

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, aliased
 
 from topolens.i18n import _
 from topolens.models.runs import runs
-from topolens.models.runs.tables import Chunk, Run, RunInput
+from topolens.models.runs.tables import LASTING, Chunk, Run, RunInput
 from topolens.models.schema import now
 
 LEASE = timedelta(seconds=20)
@@ -48,14 +48,16 @@ def renew(session: Session, run: Run, **values: Any) -> bool:
 def finish(session: Session, run: Run, **values: Any) -> bool:
     if not renew(session, run, status="done", progress=1, message="", finished_at=now(), **values):
         return False
-    session.execute(delete(Chunk).where(Chunk.run_id == run.id, Chunk.attempt != run.attempt))
+    session.execute(delete(Chunk).where(Chunk.run_id == run.id, Chunk.attempt.not_in((LASTING, run.attempt))))
     return True
 
 
 def discard(session: Session, run: Run) -> None:
     """Remove what an unfinished attempt wrote."""
     session.execute(
-        delete(Chunk).where(Chunk.run_id == run.id, Chunk.attempt <= run.attempt, _unfinished(run))
+        delete(Chunk).where(
+            Chunk.run_id == run.id, Chunk.attempt.between(LASTING + 1, run.attempt), _unfinished(run)
+        )
     )
 
 

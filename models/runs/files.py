@@ -15,28 +15,36 @@ from sqlalchemy import select
 from topolens.errors import NotFoundError
 from topolens.i18n import _
 from topolens.models.database import transaction
-from topolens.models.runs.tables import Chunk, Run
+from topolens.models.runs.tables import LASTING, Chunk, Run
 
 CHUNK_BYTES = 4 << 20
 
 
+def _ids(*arguments: Any) -> tuple[Any, ...]:
+    return tuple(each.id if isinstance(each, Run) else each for each in arguments)
+
+
 def remembered(count: int) -> Any:
-    """Cache a function of a finished run and further arguments. Threads that ask at once share one call."""
-    return cached(LRUCache(count), key=lambda run, *rest: (run.id, *rest), condition=Condition())
+    """Cache a function of finished runs and plain values. Threads that ask at once share one call."""
+    return cached(LRUCache(count), key=_ids, condition=Condition())
 
 
 def stream(run: Run, name: str) -> Iterator[bytes]:
-    where = {"run_id": run.id, "attempt": run.attempt, "name": name}
+    chunks = (
+        select(Chunk.position)
+        .filter_by(run_id=run.id, name=name)
+        .where(Chunk.attempt.in_((LASTING, run.attempt)))
+    )
     with transaction() as session:
-        positions = session.scalars(select(Chunk.position).filter_by(**where).order_by(Chunk.position)).all()
+        positions = session.scalars(chunks.order_by(Chunk.position)).all()
     if not positions:
         raise NotFoundError(_("Run {id} has no file “{name}”.").format(id=run.id, name=name))
-    return (_chunk(position=position, **where) for position in positions)
 
+    def read_chunk(position: int) -> bytes:
+        with transaction() as session:
+            return session.scalars(chunks.with_only_columns(Chunk.data).filter_by(position=position)).one()
 
-def _chunk(**where: Any) -> bytes:
-    with transaction() as session:
-        return session.scalars(select(Chunk.data).filter_by(**where)).one()
+    return map(read_chunk, positions)
 
 
 def read(run: Run, name: str) -> bytes:

@@ -44,10 +44,13 @@ def search(
     made_from: str | None = None,
     limit: int = 100,
     offset: int = 0,
+    reruns: bool = False,
 ) -> list[Run]:
     """Newest first. `made_from` keeps the runs that have that run as a direct input."""
     projects.require(actor, project_id)
     query = select(Run).filter_by(project_id=project_id)
+    if not reruns:
+        query = query.filter_by(reproduces=None)
     if kinds:
         query = query.where(Run.kind.in_(kinds))
     if statuses:
@@ -74,7 +77,7 @@ def request(
     elif run.background and run.status != "done" and not columns.get("background"):
         run.background = False
     if any(each.status in STOPPED for each in (run, *sources.values())):
-        _requeue(session, [each.id for each in lineage(session, run)])
+        _requeue(actor, [each.id for each in lineage(session, run)])
     return run
 
 
@@ -115,9 +118,11 @@ def stop(session: Session, run_ids: Sequence[str], status: str, message: str) ->
     session.execute(active.values(status=status, message=message, finished_at=now()))
 
 
-def _requeue(session: Session, run_ids: Sequence[str]) -> None:
+def _requeue(actor: Actor, run_ids: Sequence[str]) -> None:
+    """Whoever starts a run again answers for it, and it runs with their rights."""
+    afresh = {"status": "queued", "message": "", "progress": 0, "crashes": 0, "finished_at": None}
     stopped = update(Run).where(Run.id.in_(run_ids), Run.status.in_(STOPPED))
-    session.execute(stopped.values(status="queued", message="", progress=0, crashes=0, finished_at=None))
+    actor.session.execute(stopped.values(author_id=actor.user.id, **afresh))
 
 
 def _controlled(actor: Actor, run_id: str) -> Run:
@@ -141,5 +146,5 @@ def retry(actor: Actor, run_id: str) -> Run:
         first = next(each for each in lineage(actor.session, run) if each.status in STOPPED)
         for each_id in (first.id, *dependents(actor.session, first.id)):
             chain = lineage(actor.session, actor.session.get_one(Run, each_id))
-            _requeue(actor.session, [each.id for each in chain])
+            _requeue(actor, [each.id for each in chain])
     return run

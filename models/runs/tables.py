@@ -9,6 +9,7 @@ from topolens.models.team.tables import User
 
 ACTIVE = ("queued", "running")
 STOPPED = ("failed", "cancelled")
+LASTING = 0  # chunks with this attempt number outlive attempts, so that training can resume
 
 
 class Run(Base):
@@ -26,6 +27,7 @@ class Run(Base):
     kind: Mapped[str]
     parameters: Mapped[dict[str, Any]]
     key: Mapped[str]  # equal for requests that must give the same result
+    reproduces: Mapped[str | None] = mapped_column(index=True)  # the run that this one repeats, as a check
     seed: Mapped[int | None]
     model: Mapped[str | None]
     model_revision: Mapped[str | None]

@@ -20,6 +20,11 @@ _MODULES = {
     "place_prompt": "functions.placing",
     "causal_test": "functions.causal",
     "narrate": "narratives.narrating",
+    "trace": "circuits.tracing",
+    "intervene": "circuits.intervening",
+    "train_transcoder": "circuits.training",
+    "load_transcoder": "circuits.published",
+    "finetune": "tuning.finetuning",
 }
 
 __all__ = ["InputError"]

@@ -2,14 +2,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from topolens.analysis.corpus.focus import typed_sentence
 from topolens.analysis.embeddings.pooling import Pooling
 from topolens.analysis.mapper.settings import MapperSettings
 from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.i18n import N_
-from topolens.models.corpus.stored import load_corpus
-from topolens.models.mapper.stored import EMBEDDING_KINDS, check_layer
+from topolens.models.mapper.stored import EMBEDDING_KINDS, check_layer, layers_by_interest
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
+from topolens.workers.corpus.estimating import check_embedding
 from topolens.workers.kind import FromRun, Kind, Lane, ModelName, Parameters
 
 Layer = Annotated[int, Field(ge=0, le=1000)]
@@ -46,11 +47,15 @@ class ProjectionParameters(Parameters):
     seed: Seed = 0
 
 
-def _check_tokens(
-    actor: Actor, project_id: str, parameters: EmbeddingParameters, inputs: dict[str, Run]
+class LandingParameters(Parameters):
+    graph: Annotated[str, FromRun("graph")]
+    sentence: str = Field(max_length=5000, description="With one word in [brackets].")
+
+
+def _check_sentence(
+    actor: Actor, project_id: str, parameters: LandingParameters, inputs: dict[str, Run]
 ) -> None:
-    if inputs["corpus"].status == "done":
-        load_corpus(inputs["corpus"]).select(parameters.where)
+    typed_sentence(parameters.sentence)
 
 
 def _check_layer(actor: Actor, project_id: str, parameters: Any, inputs: dict[str, Run]) -> None:
@@ -66,8 +71,7 @@ def _lane_by_size(parameters: Any, inputs: dict[str, Run]) -> Lane:
 
 
 def _each_layer(embedding: Run) -> list[dict[str, Any]]:
-    # The last layer is shown first.
-    return [{"embedding": embedding.id, "layer": layer} for layer in reversed(embedding.result["layers"])]
+    return [{"embedding": embedding.id, "layer": layer} for layer in layers_by_interest(embedding)]
 
 
 KINDS = [
@@ -79,7 +83,7 @@ KINDS = [
         lane="long",
         summary="{model}",
         page="/projects/{project}/mapper?embedding={run}",
-        check=_check_tokens,
+        check=check_embedding,
     ),
     Kind(
         "graph",
@@ -101,5 +105,14 @@ KINDS = [
         role="annotator",
         summary=N_("{method} of layer {layer}"),
         check=_check_layer,
+    ),
+    Kind(
+        "landing",
+        N_("Typed sentence"),
+        LandingParameters,
+        "topolens.workers.mapper.landing:land",
+        role="annotator",
+        summary="{sentence}",
+        check=_check_sentence,
     ),
 ]

@@ -1,0 +1,148 @@
+// Drawing a mapper graph in Cytoscape, with its legend. The server decides every colour, size and position.
+topolens.unpack = (text, Type = Int32Array) => {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
+  return new Type(bytes.buffer);
+};
+
+topolens.themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+
+topolens.GraphView = class {
+  static SLICES = 8;
+  static SMOOTH_UP_TO = 1500; // elements; above it, panning moves a snapshot
+
+  // dash-cytoscape mounts after the callback that first needs it.
+  static async mounted(id) {
+    while (!document.getElementById(id)?._cyreg?.cy) await new Promise(requestAnimationFrame);
+    return new this(document.getElementById(id)._cyreg.cy);
+  }
+
+  constructor(cy) {
+    this.cy = cy;
+    this.pane = cy.container().closest(".pane");
+    this.marked = cy.collection();
+    // The component reports each of these to Dash, which would render the page again on every frame.
+    cy.off("add remove dragfree viewport resize mouseover mouseout tap select unselect");
+    cy.autounselectify(true).boxSelectionEnabled(false);
+    cy.style(this.styles());
+    cy.on("mouseover mouseout", "node, edge", ({ type }) => {
+      cy.container().style.cursor = type === "mouseover" ? "pointer" : "";
+    });
+    new ResizeObserver(() => this.fit()).observe(this.pane);
+  }
+
+  styles() {
+    const halo = (colour) => ({
+      "underlay-color": topolens.themed(colour),
+      "underlay-opacity": 0.4,
+      "underlay-padding": 9,
+      "underlay-shape": "ellipse",
+    });
+    const ink = topolens.themed("--ink");
+    const slices = Array.from({ length: topolens.GraphView.SLICES }, (_, i) => [
+      `node[share${i + 1}]`,
+      { [`pie-${i + 1}-background-color`]: `data(colour${i + 1})`, [`pie-${i + 1}-background-size`]: `data(share${i + 1})` },
+    ]);
+    return [
+      ["node[size]", { width: "data(size)", height: "data(size)", "background-color": "data(fill)" }],
+      ...slices,
+      ["edge[width]", { width: "data(width)", "line-color": "#aab2c0", "curve-style": "haystack", "haystack-radius": 0 }],
+      [".dimmed", { opacity: 0.14 }],
+      [".second", halo("--warn")],
+      [".first", halo("--accent")],
+      ["node.first, node.second", { "border-width": 2, "border-color": ink, opacity: 1, "z-index": 2 }],
+      ["edge.first, edge.second", { "line-color": ink, opacity: 1, "underlay-padding": 6 }],
+      [".partly", { "underlay-opacity": 0.22, "underlay-padding": 6, "border-width": 1 }],
+      [
+        "node[landed]",
+        {
+          label: "data(landed)",
+          color: topolens.themed("--paper"),
+          "text-background-color": ink,
+          "text-background-opacity": 1,
+          "text-background-padding": 4,
+          "text-margin-y": -8,
+          "font-size": 18,
+          "z-index": 3,
+        },
+      ],
+    ].map(([selector, style]) => ({ selector, style }));
+  }
+
+  show(elements, refit) {
+    const { cy } = this;
+    cy.batch(() => {
+      cy.elements().remove();
+      cy.add(elements);
+    });
+    cy.renderer().textureOnViewport = elements.length > topolens.GraphView.SMOOTH_UP_TO;
+    if (refit) this.fit();
+  }
+
+  fit() {
+    const { cy } = this;
+    cy.resize().fit(undefined, 36);
+    if (cy.zoom() > 1.2) cy.zoom(1.2).center();
+  }
+
+  // Each choice is {kind, nodes, partly} or null; `partly` lists nodes that are less than half selected.
+  mark(choices) {
+    const { cy } = this;
+    const nodesOf = (numbers) => cy.collection(numbers.map((node) => cy.$id(`n${node}`)[0]).filter(Boolean));
+    cy.batch(() => {
+      this.marked.removeClass("first second partly");
+      this.marked = cy.collection();
+      choices.forEach((choice, index) => {
+        if (!choice) return;
+        const nodes = nodesOf(choice.nodes);
+        const parts = choice.kind === "tokens" ? nodes : nodes.union(nodes.edgesWith(nodes));
+        this.marked.merge(parts.addClass(index ? "second" : "first"));
+        nodesOf(choice.partly ?? []).addClass("partly");
+      });
+    });
+  }
+};
+
+// With `choose`, each label is a button, and `current` is the one that is pressed.
+topolens.showLegend = (box, legend, choose, current) => {
+  const make = (tag, properties, ...children) => {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  };
+  const swatch = (background, className = "") => {
+    const made = make("i", { className });
+    made.style.background = background;
+    return made;
+  };
+  const entry = ([label, colour, count], clickable) =>
+    make(
+      clickable ? "button" : "span",
+      clickable ? { onclick: () => choose(label), ariaPressed: label === current } : {},
+      swatch(colour),
+      label,
+      make("small", {}, count.toLocaleString(document.documentElement.lang)),
+    );
+  const entries = legend.scale
+    ? [make("span", {}, legend.low, swatch(`linear-gradient(90deg, ${legend.scale})`, "scale"), legend.high)]
+    : [...legend.labels.map((each) => entry(each, choose)), ...(legend.other ? [entry(legend.other)] : [])];
+  box.tabIndex = 0;
+  box.replaceChildren(make("b", {}, legend.name), ...entries);
+};
+
+dash_clientside.mapper = {
+  async tile({ canvas, elements, legend, points, chosen }) {
+    const view = await topolens.GraphView.mounted(canvas);
+    const tile = view.pane.closest(".graph-tile");
+    view.show(elements, true);
+    view.mark(chosen);
+    topolens.showLegend(tile.querySelector(".legend"), legend);
+    if (points) {
+      const scatter = new topolens.Scatter(tile.querySelector(".scatter"));
+      scatter.show(points);
+      scatter.mark(chosen.map((choice) => choice && new Set(choice.tokens)));
+    }
+    return dash_clientside.no_update;
+  },
+};
