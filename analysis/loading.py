@@ -16,17 +16,23 @@ from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 
 from topolens.analysis.model_names import folder_revision, is_folder
+from topolens.analysis.tuning.names import is_tuned, unpack
 from topolens.errors import InputError
 from topolens.i18n import _
 
-Head = Literal["base", "masked", "causal"]
+Head = Literal["base", "masked", "causal", "tokens"]
 
 KEPT_MODELS = int(os.environ.get("TOPOLENS_KEPT_MODELS", "4"))
 LONGEST_WINDOW = 4096  # attention is quadratic, so even long-context models read no more at once
 _SAFE_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors", "*_Dense/model.safetensors"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*", "runs/*"]
 _UNREADABLE = (OSError, ValueError, RuntimeError, SafetensorError)
-_CLASSES = {"base": "AutoModel", "masked": "AutoModelForMaskedLM", "causal": "AutoModelForCausalLM"}
+_CLASSES = {
+    "base": "AutoModel",
+    "masked": "AutoModelForMaskedLM",
+    "causal": "AutoModelForCausalLM",
+    "tokens": "AutoModelForTokenClassification",
+}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -46,6 +52,9 @@ def device() -> torch.device:
 
 def locate(name: str) -> tuple[Path, str]:
     """The model's folder and revision. The hub is asked only for a model that is not on this machine."""
+    if is_tuned(name):
+        source, revision = unpack(name)
+        return locate(source)[0], revision
     if is_folder(name):
         return Path(name).expanduser().resolve(), folder_revision(name)
     repo, _at, commit = name.partition("@")

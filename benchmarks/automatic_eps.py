@@ -1,7 +1,7 @@
 """How good the default graphs are, judged by labels that the choice of eps never sees.
 
-Purity is the size-weighted share of each node's commonest label. The rule's constants were chosen on the first
-case and on synthetic shapes, with an eye on RoBERTa and GPT-2.
+Purity is the size-weighted share of each node's commonest label. The rule's constants were chosen on the
+first case and on synthetic shapes, with an eye on RoBERTa and GPT-2.
 """
 
 from typing import Any

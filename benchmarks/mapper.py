@@ -41,13 +41,13 @@ def kepler(path: Path, given: float | None) -> Work:
     points = np.load(path)
 
     def elbow() -> float:
-        curve = np.sort(NearestNeighbors(n_neighbors=3, n_jobs=-1).fit(points).kneighbors(points)[0][:, -1])
+        curve = np.sort(NearestNeighbors(n_neighbors=3).fit(points).kneighbors(points)[0][:, -1])
         return KneeLocator(range(len(curve)), curve, curve="convex", direction="increasing").knee_y
 
     def work() -> tuple[float, list[Any]]:
         eps = given or elbow()
         lens = np.linalg.norm(points.astype(float), axis=1, keepdims=True)
-        clusterer, cover = DBSCAN(eps=eps, min_samples=3, n_jobs=-1), kmapper.Cover(50, 0.5)
+        clusterer, cover = DBSCAN(eps=eps, min_samples=3), kmapper.Cover(50, 0.5)
         graph = kmapper.KeplerMapper().map(lens, points, clusterer=clusterer, cover=cover)
         return eps, list(graph["nodes"].values())
 

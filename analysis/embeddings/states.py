@@ -6,7 +6,7 @@ that is wanted. Layer 0 is the input of the first block, as in transformers' `hi
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,11 @@ def pooled_states(
     return pooled
 
 
+def fast_products(network: Any) -> AbstractContextManager[Any]:
+    """A context for running this float32 network without gradients."""
+    return _OneDnnProducts() if _HAS_ONEDNN and network.device.type == "cpu" else nullcontext()
+
+
 def _batches(lengths: list[int]) -> Iterator[tuple[int, int]]:
     start, total = 0, 0
     for at, length in enumerate(lengths):
@@ -89,7 +94,7 @@ def _hidden_states(
     if getattr(network.config, "use_cache", False):
         inputs["use_cache"] = False
     blocks = _blocks(network)
-    with _OneDnnProducts() if _HAS_ONEDNN and ids.is_cpu else nullcontext():
+    with fast_products(network):
         if max(layers) < len(blocks):
             return _early_states(network, inputs, blocks, layers)
         states = network(**inputs, output_hidden_states=True).hidden_states

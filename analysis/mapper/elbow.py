@@ -4,22 +4,22 @@ import numpy as np
 
 from topolens.analysis.mapper.space import Space, seeded_sample, squared_distances
 
-_MOST_PAIRS = 100_000_000
-_FEWEST_POINTS = 500
+DRAWN_POINTS = 1000
+ELBOW_POINTS = 10_000
 
 
-def k_distances(space: Space, min_points: int) -> np.ndarray:
-    """Ascending; a point is its own first neighbour. Above 10,000 points, for a seeded sample of them."""
-    k = min(max(min_points, 2), space.count)
-    sample = space.points(seeded_sample(space.count, max(_MOST_PAIRS // space.count, _FEWEST_POINTS)))
+def nearest_distances(space: Space, k: int, most: int) -> np.ndarray:
+    """(sample, k), nearest first, for a seeded sample of at most `most` points. Each is its own nearest."""
+    k, dtype = min(k, space.count), np.float64 if space.is_small else space.vectors.dtype
+    sample = space.points(seeded_sample(space.count, most), dtype)
     centre = sample.mean(axis=0)
     sample -= centre
-    least = np.full((len(sample), k), np.inf)
-    step = max(64, 2**22 // len(sample))
+    least = np.full((len(sample), k), np.inf, dtype)
+    step = max(512, 2**22 // len(sample))
     for start in range(0, space.count, step):
-        table = squared_distances(sample, space.points(slice(start, start + step)) - centre)
+        table = squared_distances(sample, space.points(slice(start, start + step), dtype) - centre)
         least = np.partition(np.hstack([least, table]), k - 1)[:, :k]
-    return np.sort(space.distance(least[:, -1]))
+    return space.distance(np.sort(least).astype(float))
 
 
 def knee(curve: np.ndarray) -> float | None:

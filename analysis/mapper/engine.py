@@ -1,5 +1,6 @@
 """Build mapper graphs of one cloud, keeping what makes another eps or minPts cheap."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from topolens.analysis.mapper.automatic_eps import automatic_eps, pair_distances, rounded
 from topolens.analysis.mapper.cover import automatic_intervals, cover_of, is_stretched
-from topolens.analysis.mapper.elbow import k_distances, knee
+from topolens.analysis.mapper.elbow import DRAWN_POINTS, ELBOW_POINTS, knee, nearest_distances
 from topolens.analysis.mapper.graph import Graph
 from topolens.analysis.mapper.landmarks import balls
 from topolens.analysis.mapper.lenses import Lens, choose_lens
@@ -52,16 +53,22 @@ class Mapper:
             partial(cluster_stability, skeleton, eps, settings.min_points, clusters),
         )
 
-    def k_distances(self, settings: MapperSettings = DEFAULTS) -> np.ndarray:
-        """Each point's distance to its minPts-th neighbour, ascending; a seeded sample for large clouds."""
-        make = partial(k_distances, self._memory.space(settings.metric), settings.min_points)
-        return self._memory.recall("curve", (settings.metric, settings.min_points), make)
+    def k_distances(self, settings: MapperSettings = DEFAULTS, most: int = DRAWN_POINTS) -> np.ndarray:
+        """The distance to the minPts-th neighbour, ascending, for a seeded sample of at most `most` points."""
+        k = _neighbours(settings) + 1
+        make = partial(nearest_distances, self._memory.space(settings.metric), k, most)
+        table = self._memory.recall("nearest", (settings.metric, k, most), make)
+        return np.sort(table[:, : max(settings.min_points, 2)][:, -1])
 
     def eps_range(self, settings: MapperSettings = DEFAULTS) -> tuple[float, float]:
-        """From nearly all noise to nearly all connected, always with room around the settings' own eps."""
-        eps = self._eps(settings if settings.kind == "ball" else self._with_cover(settings)[0], [], silent)
+        """From mostly noise to mostly connected. It moves with the settings' eps only to include it."""
+        covered = settings if settings.kind == "ball" else self._with_cover(settings)[0]
+        automatic = self._eps(covered.model_copy(update={"eps": "auto"}), [], silent)
         low, high = np.quantile(self.k_distances(settings), [0.05, 0.99])
-        return rounded(np.clip(low, eps / 10, eps / 1.5)), rounded(np.clip(high, eps * 1.25, eps * 10))
+        low = rounded(np.clip(low, automatic / 10, automatic / 1.5))
+        high = rounded(np.clip(high, automatic * 1.25, automatic * 10))
+        eps = self._eps(covered, [], silent)
+        return min(low, eps), max(high, eps)
 
     def _lens(self, settings: MapperSettings) -> Lens:
         make = partial(choose_lens, settings.lens, self._memory.space(settings.metric), self.cloud)
@@ -85,7 +92,7 @@ class Mapper:
     def _skeleton(self, settings: MapperSettings, eps: float | None, progress: Progress) -> Skeleton:
         """In single precision, unless that is too coarse for this eps."""
         space = self._memory.space(settings.metric)
-        k = _NEIGHBOURS * -(-max(settings.min_points - 1, 1) // _NEIGHBOURS)
+        k = _neighbours(settings)
         shape = (settings.cover, int(settings.intervals), settings.overlap)
 
         def build(dtype: Any) -> Skeleton:
@@ -97,7 +104,7 @@ class Mapper:
                 ),
             )
 
-        if space.width < 64 or space.count < 500:  # where double precision costs next to nothing
+        if space.is_small:
             return build(np.float64)
         skeleton = build(np.float32)
         return build(np.float64) if eps and skeleton.rounding > 1e-3 * space.square(eps) else skeleton
@@ -106,7 +113,7 @@ class Mapper:
         if not isinstance(settings.eps, str):
             return settings.eps
         if settings.eps == "elbow":
-            if eps := knee(self.k_distances(settings)):
+            if eps := knee(self.k_distances(settings, ELBOW_POINTS)):
                 return eps
             notes.append(("no elbow", {}))
         if eps := self._automatic_eps(settings, progress):
@@ -152,6 +159,11 @@ class Mapper:
             tuple(notes),
             partial(_ball_stability, space, eps, nodes),
         )
+
+
+def _neighbours(settings: MapperSettings) -> int:
+    """Rounded up, so that nearby values of minPts share their distances."""
+    return _NEIGHBOURS * math.ceil(max(settings.min_points - 1, 1) / _NEIGHBOURS)
 
 
 def _ball_stability(space: Space, eps: float, nodes: list[np.ndarray]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from topolens.analysis.mapper.nodes import split_sorted
 from topolens.analysis.mapper.space import Space, rounding, squared_distances, squared_lengths
 from topolens.analysis.progress import Progress, silent
 from topolens.errors import InputError
@@ -13,10 +14,10 @@ _CANDIDATES = 256
 
 def balls(space: Space, eps: float, progress: Progress = silent) -> tuple[np.ndarray, list[np.ndarray]]:
     """The landmarks, and the rows in each one's ball."""
-    everyone, limit = np.arange(space.count), space.square(eps)
-    points = space.centred(everyone, np.float32)
+    order, limit = np.arange(space.count), space.square(eps)
+    points = space.centred(order, np.float32)
     if rounding(points) > 1e-3 * limit:
-        points = space.centred(everyone, np.float64)
+        points = space.centred(order, np.float64)
     lengths, slack = squared_lengths(points), rounding(points)
 
     def within(rows: np.ndarray, columns: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -28,24 +29,30 @@ def balls(space: Space, eps: float, progress: Progress = silent) -> tuple[np.nda
 
     landmarks: list[int] = []
     members: list[np.ndarray] = []
-    depth = np.zeros(space.count, np.int64)
+    depth, place = np.zeros(space.count, np.int64), order.copy()
     while len(candidates := np.flatnonzero(depth == 0)[:_CANDIDATES]):
         # Settling the candidates among themselves first means that only true landmarks meet all points.
-        covers = np.zeros((len(candidates), len(candidates)), bool)
-        covers[within(candidates, candidates, squared_distances(points[candidates], points[candidates]))] = (
-            True
-        )
-        free = np.ones(len(candidates), bool)
-        for at in range(len(candidates)):
+        own = points[place[candidates]]
+        covers = np.zeros((len(own), len(own)), bool)
+        covers[within(candidates, candidates, squared_distances(own, own))] = True
+        free = np.ones(len(own), bool)
+        for at in range(len(own)):
             if free[at]:
                 free[at + 1 :] &= ~covers[at, at + 1 :]
         chosen = candidates[free]
-        row, column = within(chosen, everyone, squared_distances(points[chosen], points, lengths))
+        row, column = within(chosen, order, squared_distances(own[free], points, lengths))
+        members += split_sorted(row, order[column])
         landmarks += chosen.tolist()
-        members += np.split(column, np.flatnonzero(np.diff(row)) + 1)
-        depth += np.bincount(column, minlength=space.count)
+        depth += np.bincount(order[column], minlength=space.count)
         if depth @ (depth - 1) > 2 * MOST_OVERLAPS:
             message = _("At eps {eps:g} the balls overlap too much to form a graph. Try a smaller eps.")
             raise InputError(message.format(eps=eps))
         progress(np.count_nonzero(depth) / space.count)
+        # No later ball can hold a landmark, so the last points move into the landmarks' places.
+        gone, left = np.isin(order, chosen), len(order) - len(chosen)
+        holes, movers = np.flatnonzero(gone[:left]), left + np.flatnonzero(~gone[left:])
+        for array in (order, points, lengths):
+            array[holes] = array[movers]
+        place[order[holes]] = holes
+        order, points, lengths = order[:left], points[:left], lengths[:left]
     return np.array(landmarks), members

@@ -20,9 +20,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from topolens.analysis.mapper.space import squared_distances, squared_lengths
+from topolens.analysis.mapper.space import rounding, squared_distances, squared_lengths
 
-_STRIP_ROWS = 384
+_STRIP_ROWS = 512
 _PENDING_LINKS = 2_000_000
 
 
@@ -66,6 +66,7 @@ def reduce_table(points: np.ndarray, k: int) -> Neighbours:
     table = points @ points.T  # NumPy computes only half of this symmetric product
     table *= -2
     table += lengths[:, None] + lengths
+    _zero_repeats(table, rounding(points))
     np.fill_diagonal(table, np.inf)
     known = min(k, count - 1)
     found = np.argpartition(table, max(known - 1, 0))[:, :known]
@@ -88,11 +89,12 @@ def join(points: np.ndarray, left: Neighbours, right: Neighbours) -> Neighbours:
     order = np.argsort(basins, kind="stable").astype(np.int32)
     lefts, columns = np.split(order, [len(left.nearest)])
     others, reach = points[columns], radius[columns]
-    lengths = squared_lengths(others)
+    lengths, slack = squared_lengths(others), rounding(points)
     near: list[Links] = []
     far: list[Links] = []
     for rows in np.array_split(lefts, -(-len(lefts) // _STRIP_ROWS)):
         table = squared_distances(points[rows], others, lengths)
+        _zero_repeats(table, slack)
         hits = np.flatnonzero((table < radius[rows, None]) | (table < reach))
         row, column = np.divmod(hits, len(columns))
         near.append(Links(rows[row], columns[column], table.ravel()[hits]))
@@ -101,6 +103,11 @@ def join(points: np.ndarray, left: Neighbours, right: Neighbours) -> Neighbours:
         if sum(len(links.source) for links in near + far) > _PENDING_LINKS:
             whole, near, far = _absorb(whole, near, far), [], []
     return _absorb(whole, near, far) if near else whole
+
+
+def _zero_repeats(table: np.ndarray, slack: float) -> None:
+    """Otherwise rounding makes every pair of equal points look nearer than the neighbours found so far."""
+    np.copyto(table, 0, where=table < slack / 2)
 
 
 def _absorb(known: Neighbours, near: list[Links], far: list[Links]) -> Neighbours:
@@ -125,8 +132,8 @@ def _by_group(groups: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """The order by group, and within it by distance."""
     if squares.dtype != np.float32:
         return np.lexsort((squares, groups))
-    # Floats that are not negative sort like their bits, and one key sorts several times faster than two.
-    return np.argsort(groups.astype(np.int64) << 32 | np.maximum(squares, 0).view(np.int32) & 0x7FFFFFFF)
+    # Floats sort like their bits, sign aside, and one key sorts several times faster than two.
+    return np.argsort(groups.astype(np.int64) << 32 | squares.view(np.int32) & 0x7FFFFFFF)
 
 
 def _basins(nearest: np.ndarray, squares: np.ndarray) -> np.ndarray:

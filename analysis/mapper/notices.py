@@ -18,7 +18,7 @@ _WORDING = {
         "Try fewer intervals with eps {suggestion:g}, or a lower minimum of points."
     ),
     "too few": N_("The graph is empty: a cluster needs {min_points} points, and there are only {total}."),
-    "other lens": N_("The lens “{asked}” hardly varies here, so the lens “{used}” was used instead."),
+    "other lens": N_("The lens “{asked}” varies too little here, so the lens “{used}” was used instead."),
     "quantile": N_(
         "A few extreme lens values would take up most of a uniform cover, so a quantile cover was used."
     ),

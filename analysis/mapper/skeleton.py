@@ -109,15 +109,21 @@ class _Reducer:
     def __init__(self, space: Space, cover: Cover, k: int, dtype: Any) -> None:
         self.space, self.order, self.k, self.dtype = space, cover.order, k, dtype
         self.borders = np.unique(cover.ranges)
-        self.results: dict[tuple[int, int], Future[Neighbours]] = {}
+        self.results: dict[tuple[int, int, np.dtype], Future[Neighbours]] = {}
 
     def interval(self, span: tuple[int, int]) -> tuple[Neighbours, float]:
-        points = self.space.centred(self.order[slice(*span)], self.dtype)
+        rows = self.order[slice(*span)]
+        # Beside a few huge vectors, such as GPT-2's at the first position, single precision blurs the rest.
+        mixed = (
+            self.space.metric == "euclidean"
+            and self.space.norms[rows].max() > 5 * self.space.norms[rows].min()
+        )
+        points = self.space.centred(rows, np.float64 if mixed else self.dtype)
         return self._once(points, span[0]), rounding(points)
 
     def _once(self, points: np.ndarray, start: int) -> Neighbours:
         mine: Future[Neighbours] = Future()
-        result = self.results.setdefault((start, len(points)), mine)
+        result = self.results.setdefault((start, len(points), points.dtype), mine)
         if result is mine:
             try:
                 mine.set_result(self._reduce(points, start))

@@ -75,6 +75,7 @@ class Space:
         self.vectors = as_matrix(vectors)
         self.metric = metric
         self.count, self.width = self.vectors.shape
+        self.is_small = self.width < 64 or self.count < 500  # double precision then costs next to nothing
         with np.errstate(over="ignore", invalid="ignore"):
             parts = [
                 squared_lengths(self.vectors[rows].astype(float)) for rows in chunks(*self.vectors.shape)
@@ -98,9 +99,12 @@ class Space:
 
     def centred(self, rows: np.ndarray, dtype: Any) -> np.ndarray:
         """Moved next to the origin, where products lose the fewest digits."""
-        points = self.points(rows, np.result_type(dtype, self.vectors.dtype))
-        points -= points[:: len(points) // 64 + 1].mean(axis=0)
-        return points.astype(dtype, copy=False)
+        exact = np.float64 if self.metric == "cosine" else np.result_type(dtype, self.vectors.dtype)
+        centre = self.points(rows[:: len(rows) // 64 + 1], exact).mean(axis=0)
+        points = np.empty((len(rows), self.width), dtype)
+        for chunk in chunks(*points.shape):
+            np.subtract(self.points(rows[chunk], exact), centre, out=points[chunk])
+        return points
 
     def within(self, left: np.ndarray, right: np.ndarray, eps: float) -> np.ndarray:
         """Whether each pair of rows is at most eps apart, measured directly in double precision."""
