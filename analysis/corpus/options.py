@@ -29,7 +29,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = Field(None, description="The encoding of a text file, such as cp1250.")
 
     @classmethod
-    def of(cls, **options: Any) -> "ReadOptions":
+    def of(cls, /, **options: Any) -> "ReadOptions":
         try:
             return cls(**options)
         except ValidationError as error:

@@ -13,6 +13,7 @@ from topolens.analysis.corpus.options import Format, ReadOptions
 from topolens.analysis.corpus.reading import build_corpus
 from topolens.analysis.corpus.roles import ATTRIBUTE, find_layout
 from topolens.analysis.corpus.source import Source, open_file
+from topolens.analysis.corpus.vectors import WhichArrayError, read_vectors
 from topolens.analysis.corpus.workbook import sheet_names
 from topolens.errors import InputError
 
@@ -59,6 +60,9 @@ class Preview:
     attributes: list[AttributePreview] = field(default_factory=list)
     first_sentences: list[SentencePreview] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    vectors: int = 0  # this and the next two are for ready-made vectors
+    width: int = 0
+    arrays: list[str] = field(default_factory=list)  # to choose from, if that is the error
 
 
 def preview_corpus(source: Source, *, name: str | None = None, **options: Any) -> Preview:
@@ -81,6 +85,16 @@ def preview_corpus(source: Source, *, name: str | None = None, **options: Any) -
     except InputError as error:
         preview.error, preview.unclear_focus = str(error), isinstance(error, UnclearRowsError)
     return preview
+
+
+def preview_vectors(source: Source, metadata: Source | None = None, **options: Any) -> Preview:
+    """Takes what `read_vectors` takes."""
+    try:
+        cloud = read_vectors(source, metadata, **options)
+    except InputError as error:
+        return Preview(str(error), arrays=error.names if isinstance(error, WhichArrayError) else [])
+    assert cloud.corpus is not None
+    return describe(cloud.corpus, Preview(vectors=len(cloud), width=cloud.vectors.shape[1]))
 
 
 def describe(corpus: Corpus, preview: Preview) -> Preview:

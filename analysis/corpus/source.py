@@ -5,6 +5,7 @@ import io
 import os
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO
@@ -29,36 +30,43 @@ class File:
     suffix: str  # lower case, without the dot or .gz
 
 
-def open_file(source: Source, name: str | None = None) -> File:
+def read_bytes(source: Source) -> bytes:
+    """The file as it is, if it is within the limit."""
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         try:
             limits.check_file_size(path.stat().st_size)
             with path.open("rb") as stream:
-                return open_file(stream, name or path.name)
+                return read_bytes(stream)
         except OSError as error:
             message = _("The file “{name}” cannot be opened: {cause}.")
             raise InputError(message.format(name=str(source)[:200], cause=error.strerror)) from error
-    data = source if isinstance(source, bytes) else source.read(limits.MAX_FILE_BYTES + 1)
-    limits.check_file_size(len(data))
+    if not isinstance(source, bytes):
+        source = _within(source, limits.check_file_size)
+    limits.check_file_size(len(source))
+    return source
+
+
+def open_file(source: Source, name: str | None = None) -> File:
+    data = read_bytes(source)
     if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data)
+        try:
+            data = _within(gzip.GzipFile(fileobj=io.BytesIO(data)), limits.check_unpacked_size)
+        except (OSError, EOFError, zlib.error) as error:
+            message = _("The gzip file is damaged or cut short: {cause}")
+            raise InputError(message.format(cause=error)) from error
     if not data:
         raise InputError(_("The file is empty."))
-    name = name or str(getattr(source, "name", ""))
+    name = name or str(source if isinstance(source, str | os.PathLike) else getattr(source, "name", ""))
     return File(data, PurePath(name.lower().removesuffix(".gz")).suffix[1:])
 
 
-def _gunzip(packed: bytes) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
-            while block := stream.read(1 << 24):
-                unpacked.write(block)
-                limits.check_unpacked_size(unpacked.tell())
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(_("The gzip file is damaged or cut short: {cause}").format(cause=error)) from error
-    return unpacked.getvalue()
+def _within(stream: IO[bytes] | gzip.GzipFile, check: Callable[[int], None]) -> bytes:
+    whole = io.BytesIO()
+    while block := stream.read(1 << 24):
+        whole.write(block)
+        check(whole.tell())
+    return whole.getvalue()
 
 
 def as_utf8(data: bytes, encoding: str | None, notices: list[str]) -> bytes:

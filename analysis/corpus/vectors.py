@@ -22,6 +22,12 @@ from topolens.i18n import _
 _TENSOR_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "I8": "i1", "U8": "u1"}
 
 
+class WhichArrayError(InputError):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(_("Choose the array to read: {names}.").format(names=", ".join(names[:50])))
+        self.names = names
+
+
 def read_vectors(
     source: Source,
     metadata: Source | None = None,
@@ -121,7 +127,7 @@ def _matrix(arrays: dict[str, np.ndarray], key: str | None) -> np.ndarray:
         )
         raise InputError(message.format(found=found[:300] or "–"))
     if key or len(matrices) > 1:
-        raise InputError(_("Choose the array to read: {names}.").format(names=", ".join(list(matrices)[:50])))
+        raise WhichArrayError(list(matrices))
     return next(iter(matrices.values()))
 
 

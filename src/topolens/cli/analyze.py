@@ -2,48 +2,66 @@
 
 import json
 from pathlib import Path
+from typing import Any, get_args
 
 import click
 
 from topolens import settings
+from topolens.analysis.embeddings.pooling import Pooling
 from topolens.analysis.model_names import DEFAULT_ENCODER
+from topolens.cli.importing import EXISTING_FILE, checked, json_option, read_options
 from topolens.cli.owner import as_owner, chosen_project, project_option
 from topolens.cli.runs import wait_with_bar
 
-
-def _layers(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
-    try:
-        return [int(part) for part in text.split(",") if part.strip()] if text else None
-    except ValueError:
-        raise click.BadParameter(f"“{text}” is not a list of numbers such as 1,4,12.") from None
+LONG_SECONDS, LARGE_BYTES = 45, 1e9  # from here on, a run is announced with its estimate
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=EXISTING_FILE)
 @click.option("--model", default=DEFAULT_ENCODER, show_default=True, help="A hub name or a folder.")
-@click.option("--layers", callback=_layers, metavar="1,4,12", help="[default: 1 to the last]")
+@click.option("--layers", metavar="1,4,9-12", help="[default: 1 to the last]")
 @click.option(
     "--where", metavar="ATTR", help="Keep the tokens that have this attribute; ATTR=A,B for these values."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option(
+    "--pooling", type=click.Choice(get_args(Pooling)), default="mean", help="From pieces to a word."
+)
+@read_options
+@json_option
 @project_option
 def analyze(
-    file: Path, model: str, layers: list[int] | None, where: str | None, as_json: bool, project: str | None
+    file: Path,
+    model: str,
+    layers: str | None,
+    where: str | None,
+    pooling: str,
+    as_json: bool,
+    project: str | None,
+    **options: Any,
 ) -> None:
     """Embed a corpus and build a mapper graph of each layer."""
+    from topolens.analysis.corpus.source import read_bytes
+    from topolens.workers.corpus.estimating import estimate_for
     from topolens.workers.corpus.importing import import_corpus
+    from topolens.workers.corpus.layers import parse_layers
     from topolens.workers.kind import page_of
     from topolens.workers.submit import submit
 
+    asked = {"model": model, "layers": parse_layers(layers), "where": where, "pooling": pooling}
     with as_owner() as actor:
         project_id = chosen_project(actor, project)
-        corpus = import_corpus(actor, project_id, file.name, file.read_bytes())
-        asked = {"corpus": corpus.id, "model": model, "layers": layers, "where": where}
+        corpus = import_corpus(actor, project_id, file.name, read_bytes(file), checked(options))
+        for notice in corpus.result["notices"]:
+            click.echo(notice, err=True)
+        asked["corpus"] = corpus.id
+        cost = estimate_for(actor, asked)
+        if (cost.seconds or 0) > LONG_SECONDS or (cost.bytes or 0) > LARGE_BYTES:
+            click.echo(cost, err=True)
         [embedding] = wait_with_bar([submit(actor, project_id, "embedding", asked)], "Embedding")
         actor.session.expunge_all()  # it still holds the embedding as queued
         wanted = [{"embedding": embedding.id, "layer": layer} for layer in embedding.result["layers"]]
         built = wait_with_bar([submit(actor, project_id, "graph", values) for values in wanted], "Graphs")
-    for notice in (*corpus.result["notices"], *embedding.result["notices"]):
+    for notice in embedding.result["notices"]:
         click.echo(notice, err=True)
     figures = ("eps", "nodes", "edges", "components", "coverage")
     graphs = [
