@@ -72,6 +72,12 @@ def contents(run: Run, epoch: int) -> dict[str, Iterator[bytes]]:
     raise _missing(names.tuned_name(run.id, epoch))
 
 
+def write_folder(run: Run, epoch: int, folder: Path) -> None:
+    for name, parts in contents(run, epoch).items():
+        with (folder / name).open("wb") as file:
+            file.writelines(parts)
+
+
 @contextmanager
 def usable_in(project_id: str) -> Iterator[None]:
     """Within the block, `loading.load_model` takes the names of this project's fine-tuned models."""
@@ -112,9 +118,7 @@ def _folder(run: Run, epoch: int) -> Path:
         shelf.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=shelf, prefix=".") as scratch:
             (unfinished := Path(scratch) / "model").mkdir()
-            for name, parts in contents(run, epoch).items():
-                with (unfinished / name).open("wb") as file:
-                    file.writelines(parts)
+            write_folder(run, epoch, unfinished)
             with suppress(OSError):  # another worker was quicker
                 unfinished.rename(folder)
         for old in sorted(shelf.glob("[!.]*"), key=os.path.getmtime)[:-KEPT_FOLDERS]:
