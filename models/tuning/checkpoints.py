@@ -56,6 +56,14 @@ def title_of(run: Run) -> str:
     )
 
 
+def name_for_people(actor: Actor, name: str) -> str:
+    if not names.is_tuned(name):
+        return name
+    run = tuning_of(actor, name)
+    epoch = checked_epoch(run, names.parse(name)[1])
+    return _("{title}, epoch {epoch}").format(title=title_of(run), epoch=epoch)
+
+
 def tuned_models(actor: Actor, project_id: str) -> dict[str, str]:
     """The names of the project's finished models, each with a title for a list."""
     found = runs.search(actor, project_id, [KIND], ["done"])
