@@ -54,7 +54,7 @@ class Mapper:
         )
 
     def k_distances(self, settings: MapperSettings = DEFAULTS, most: int = DRAWN_POINTS) -> np.ndarray:
-        """The distance to the minPts-th neighbour, ascending, for a seeded sample of at most `most` points."""
+        """The distance to the minPts-th neighbour, ascending, for a seeded sample of `most` points."""
         k = _neighbours(settings) + 1
         make = partial(nearest_distances, self._memory.space(settings.metric), k, most)
         table = self._memory.recall("nearest", (settings.metric, k, most), make)

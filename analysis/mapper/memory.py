@@ -48,7 +48,7 @@ def memory_of(cloud: Cloud) -> Memory:
     """A fresh one if the vectors have been changed in place since."""
     vectors = as_matrix(cloud.vectors)
     with np.errstate(all="ignore"):
-        probe = np.random.default_rng(0).random(vectors.shape[1]).astype(vectors.dtype)
+        probe = np.random.default_rng(0).uniform(size=[vectors.shape[1]]).astype(vectors.dtype)
         fingerprint = np.einsum("ij,j->i", vectors, probe).tobytes()
     with _lock:
         if cloud not in _memories or _memories[cloud].fingerprint != fingerprint:

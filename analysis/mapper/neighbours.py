@@ -138,7 +138,8 @@ def _by_group(groups: np.ndarray, squares: np.ndarray) -> np.ndarray:
 
 def _basins(nearest: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """For each point, the point at the bottom of its basin."""
-    order = np.argsort(squares[:, -1], kind="stable")
+    # Among equal radii the most popular neighbour comes first, so that equal points form one basin.
+    order = np.lexsort((-np.bincount(nearest.ravel(), minlength=len(nearest)), squares[:, -1]))
     rank = np.empty_like(order)
     rank[order] = np.arange(len(order))
     parent = order[np.minimum(rank[nearest].min(axis=1), rank)]

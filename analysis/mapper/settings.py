@@ -31,11 +31,11 @@ class MapperSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     kind: Literal["classical", "ball"] = Field(
-        "classical",
+        default="classical",
         description=N_("Classical mapper clusters slices of the points; ball mapper covers them with balls."),
     )
     lens: str = Field(
-        "auto",
+        default="auto",
         min_length=1,
         max_length=200,
         description=N_(
@@ -44,34 +44,37 @@ class MapperSettings(BaseModel):
         ),
     )
     cover: Literal["auto", "uniform", "quantile"] = Field(
-        "auto",
+        default="auto",
         description=N_(
             "Intervals of equal width (uniform) or with equally many points (quantile). "
             "auto is uniform unless a few extreme values would take up most intervals."
         ),
     )
     intervals: Annotated[int, Field(ge=1, le=MOST_INTERVALS)] | Auto = Field(
-        "auto",
+        default="auto",
         description=N_("How many slices the lens is cut into. auto is 50, or fewer below 4,000 points."),
     )
     overlap: float = Field(
-        0.5, ge=0, le=MOST_OVERLAP, description=N_("The share of an interval that also lies in the next one.")
+        default=0.5,
+        ge=0,
+        le=MOST_OVERLAP,
+        description=N_("The share of an interval that also lies in the next one."),
     )
     min_points: int = Field(
-        3,
+        default=3,
         ge=1,
         le=MOST_MIN_POINTS,
         description=N_("How many points within eps, itself included, make a point the core of a cluster."),
     )
     eps: Annotated[float, Field(gt=0)] | Literal["auto", "elbow"] = Field(
-        "auto",
+        default="auto",
         description=N_(
             "Points at most this far apart are neighbours. auto picks it from the graphs that it gives; "
             "elbow takes the knee of the nearest-neighbour distances."
         ),
     )
     metric: Metric = Field(
-        "euclidean", description=N_("Euclidean distance, or cosine distance (1 minus the cosine).")
+        default="euclidean", description=N_("Euclidean distance, or cosine distance (1 minus the cosine).")
     )
 
 
