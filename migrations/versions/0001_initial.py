@@ -541,8 +541,15 @@ def upgrade() -> None:
         sa.Column("session_id", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("target_id", sa.Text(), nullable=False),
-        sa.Column("explanation", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("explanation_id", sa.Text(), nullable=True),
         sa.Column("note_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["explanation_id"],
+            ["runs.id"],
+            name=op.f("fk_session_items_explanation_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
         sa.ForeignKeyConstraint(
             ["note_id"],
             ["notes.id"],
@@ -567,6 +574,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("session_id", "position", name=op.f("uq_session_items_session_id_position")),
     )
     with op.batch_alter_table("session_items", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_session_items_explanation_id"), ["explanation_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_session_items_target_id"), ["target_id"], unique=False)
 
     op.create_table(
