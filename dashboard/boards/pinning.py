@@ -8,15 +8,24 @@ from dash import ALL, MATCH, Input, Output, State, dcc, html, set_props
 from topolens.dashboard.callbacks import callback, clicked
 from topolens.i18n import _
 from topolens.models.boards import boards
+from topolens.models.boards.tables import Board
 from topolens.models.schema import new_id
-from topolens.models.targets import targets
-from topolens.models.targets.tables import Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 
 
-def pin_button(actor: Actor, target: Target, view: dict[str, Any] | None = None) -> html.Div | None:
-    """Nothing for those who cannot make boards."""
+def audience(board: Board) -> html.Span:
+    if board.live_links:
+        return html.Span(_("shared by link"), className="tag warn")
+    return (
+        html.Span(_("project"), className="tag info")
+        if board.shared
+        else html.Span(_("private"), className="tag")
+    )
+
+
+def pin_button(actor: Actor, target: boards.Subject, view: dict[str, Any] | None = None) -> html.Div | None:
+    """Pins a target, a note or a session. Nothing is shown to those who cannot make boards."""
     if not projects.may(actor, target.project_id, "annotator"):
         return None
     key = new_id()
@@ -26,7 +35,10 @@ def pin_button(actor: Actor, target: Target, view: dict[str, Any] | None = None)
                 _("Pin to a board"), id={"pin": key, "part": "open"}, className="btn btn-light btn-sm"
             ),
             html.Div(id={"pin": key, "part": "menu"}),
-            dcc.Store(id={"pin": key, "part": "what"}, data={"id": target.id, "view": view or {}}),
+            dcc.Store(
+                id={"pin": key, "part": "what"},
+                data={"kind": boards.kind_of(target), "id": target.id, "view": view or {}},
+            ),
         ],
         className="pin",
     )
@@ -40,10 +52,12 @@ def pin_button(actor: Actor, target: Target, view: dict[str, Any] | None = None)
 )
 def open_menu(actor: Actor, clicks: int, what: dict[str, Any]) -> Any:
     key = clicked()["pin"]
-    project_id = targets.get(actor, what["id"]).project_id
+    project_id = boards.subject(actor, what["kind"], what["id"]).project_id
     projects.require(actor, project_id, "annotator")
     choices = [
-        html.Button(board.title, id={"pin": key, "board": board.id}, className="dropdown-item")
+        html.Button(
+            [board.title, " ", audience(board)], id={"pin": key, "board": board.id}, className="dropdown-item"
+        )
         for board in boards.visible(actor, project_id)
         if boards.may_edit(actor, board)
     ]
@@ -79,7 +93,7 @@ def open_menu(actor: Actor, clicks: int, what: dict[str, Any]) -> Any:
 )
 def pin(actor: Actor, clicks: list[int], submits: int, title: str | None, what: dict[str, Any]) -> bool:
     board_id = clicked().get("board")
-    subject = targets.get(actor, what["id"])
+    subject = boards.subject(actor, what["kind"], what["id"])
     board_id = board_id or boards.create(actor, subject.project_id, title or _("Untitled board")).id
     board = boards.pin(actor, board_id, subject, what["view"]).board
     message = [_("Pinned to"), " ", html.A(board.title, href=boards.url_of(board))]

@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from topolens.dashboard.http import SignedIn, attachment
+from topolens.models.keeping import deleting
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Run
 from topolens.workers import submit
@@ -28,6 +29,7 @@ class RunOut(BaseModel):
     progress: float
     message: str
     seed: int | None
+    reproduces: str | None
     model: str | None
     model_revision: str | None
     versions: dict[str, str]
@@ -76,9 +78,15 @@ def get_file(actor: SignedIn, run_id: str, name: str) -> StreamingResponse:
     return StreamingResponse(parts, headers=attachment(name), media_type="application/octet-stream")
 
 
+@router.delete("/runs/{run_id}")
+def delete_run(actor: SignedIn, run_id: str, with_dependents: bool = False) -> list[str]:
+    """Refused if a note, session, board or reproduction cites it. Gives the ids of the deleted runs."""
+    return deleting.delete_run(actor, run_id, describe(runs.get(actor, run_id)), with_dependents)
+
+
 @router.post("/runs/{run_id}/cancel")
 def cancel_run(actor: SignedIn, run_id: str) -> RunOut:
-    return RunOut.of(runs.cancel(actor, run_id))
+    return RunOut.of(submit.cancel(actor, run_id))
 
 
 @router.post("/runs/{run_id}/retry")

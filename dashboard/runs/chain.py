@@ -3,6 +3,7 @@
 from dash import html
 
 from topolens.dashboard.widgets import moment
+from topolens.models.provenance.lineage import file_hash
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
@@ -17,7 +18,7 @@ def run_chain(actor: Actor, run: Run) -> html.Ol:
     """From the uploaded file to this run."""
     steps = []
     for step in runs.lineage(actor.session, run):
-        digest = step.parameters.get("sha256") or step.result.get("sha256")
+        digest = file_hash(step)
         exact = f"SHA-256 {digest[:12]}" if digest else step.model_revision and f"@{step.model_revision[:8]}"
         details = " · ".join(filter(None, [exact, step.author.name, moment(step.created_at)]))
         steps.append(

@@ -1,6 +1,5 @@
-"""The list of a project's runs, and the record of one."""
+"""The list of a project's runs."""
 
-import json
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -8,23 +7,20 @@ from dash import Input, Output, State, dcc, html
 
 from topolens.dashboard.callbacks import callback
 from topolens.dashboard.routing import page
-from topolens.dashboard.runs.chain import record_url, run_chain
-from topolens.dashboard.runs.progress import run_progress, status_tag
-from topolens.dashboard.widgets import card, empty_state, facts, heading, moment, table
+from topolens.dashboard.runs import record
+from topolens.dashboard.runs.about import duration
+from topolens.dashboard.runs.chain import record_url
+from topolens.dashboard.runs.progress import status_tag
+from topolens.dashboard.widgets import card, empty_state, heading, moment, table
 from topolens.i18n import N_, _
 from topolens.models.runs import runs
-from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
-from topolens.workers.kind import describe, kinds, page_of
+from topolens.workers.kind import describe, kinds
+
+__all__ = ["record"]
 
 PAGE_SIZE = 30
-
-
-def _duration(run: Run) -> str:
-    if run.status != "done" or not run.started_at or not run.finished_at:
-        return ""
-    return _("{seconds:.1f} s").format(seconds=(run.finished_at - run.started_at).total_seconds())
 
 
 @page("/projects/{project_id}/runs", N_("Runs"), tab=80)
@@ -62,7 +58,7 @@ def list_runs(actor: Actor, kind: str, older: int, ticks: int | None, project_id
             [status_tag(run), f" {run.progress:.0%}" if run.status == "running" else ""],
             run.author.name,
             moment(run.created_at),
-            _duration(run),
+            duration(run),
         ]
         for run in found
     ]
@@ -71,35 +67,3 @@ def list_runs(actor: Actor, kind: str, older: int, ticks: int | None, project_id
         _("No runs yet"), _("Upload a corpus or analyse a prompt, and its runs appear here.")
     )
     return listed if rows else nothing, {"display": "none"} if len(found) < wanted else {}
-
-
-@page("/projects/{project_id}/runs/{run_id}", N_("Run"))
-def run_record(actor: Actor, query: dict[str, str], project: Project, run_id: str) -> list[Any]:
-    run = runs.get(actor, run_id)
-    shown_elsewhere = run.status == "done" and page_of(run) != record_url(run)
-    about = {
-        _("Status"): status_tag(run),
-        _("Id"): html.Code(run.id),
-        _("By"): run.author.name,
-        _("Asked"): moment(run.created_at),
-        _("Took"): _duration(run),
-        _("Model"): run.model,
-        _("Revision"): run.model_revision,
-        _("Seed"): run.seed,
-        _("Packages"): ", ".join(f"{name} {version}" for name, version in run.versions.items()),
-    }
-    parameters = {
-        name: html.Code(json.dumps(value, ensure_ascii=False)[:2000])
-        for name, value in run.parameters.items()
-    }
-    return [
-        heading(
-            describe(run),
-            "",
-            shown_elsewhere and dbc.Button(_("Open the result"), href=page_of(run), external_link=True),
-        ),
-        run.status != "done" and card("", run_progress(actor, run)),
-        card(_("Record"), facts(about)),
-        card(_("Parameters"), facts(parameters)),
-        card(_("Made from"), run_chain(actor, run)),
-    ]

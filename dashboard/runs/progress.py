@@ -73,7 +73,7 @@ def _state(actor: Actor, run: Run) -> tuple[Any, Any, str]:
 def follow(actor: Actor, ticks: int | None, clicks: int | None, watch: dict[str, Any]) -> tuple[Any, ...]:
     run = runs.get(actor, watch["run"])
     if clicks and any("run-button" in name for name in ctx.triggered_prop_ids):
-        run = runs.cancel(actor, run.id) if run.status in ACTIVE else submit.retry(actor, run.id)
+        run = submit.cancel(actor, run.id) if run.status in ACTIVE else submit.retry(actor, run.id)
         actor.session.refresh(run)
     if run.status == "done":
         if watch["signal"]:

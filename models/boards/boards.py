@@ -4,20 +4,33 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import or_, select
+from sqlalchemy import or_, select, update
 
 from topolens.errors import ConflictError, InputError, NotFoundError
 from topolens.i18n import _
 from topolens.models.boards.tables import Board, Tile
+from topolens.models.notes.tables import Note
 from topolens.models.provenance.activity import record
+from topolens.models.sessions.tables import AnnotationSession
 from topolens.models.targets.tables import Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
-from topolens.models.team.tables import Membership
 
 COLUMNS, MIN_WIDTH = 12, 3
 MIN_HEIGHT, MAX_HEIGHT = 80, 2000
 MAX_TITLE, MAX_CAPTION, MAX_VIEW, MAX_TILES = 200, 20_000, 1_000_000, 100
+
+Subject = Target | Note | AnnotationSession
+SUBJECTS: dict[str, type[Subject]] = {"target": Target, "note": Note, "session": AnnotationSession}
+
+
+def kind_of(subject: Subject) -> str:
+    return next(kind for kind, table in SUBJECTS.items() if isinstance(subject, table))
+
+
+def subject(actor: Actor, kind: str, subject_id: str) -> Subject:
+    found: Any = projects.fetch(actor, SUBJECTS[kind], subject_id)
+    return found
 
 
 def url_of(board: Board) -> str:
@@ -31,7 +44,7 @@ def log(actor: Actor, board: Board, action: str, **facts: Any) -> None:
 
 
 def _owns_project(actor: Actor, project_id: str) -> bool:
-    return actor.session.get_one(Membership, (project_id, actor.user.id)).role == "owner"
+    return projects.role_in(actor, project_id) == "owner"
 
 
 def visible(actor: Actor, project_id: str) -> list[Board]:
@@ -50,9 +63,9 @@ def get(actor: Actor, board_id: str) -> Board:
 
 
 def may_edit(actor: Actor, board: Board) -> bool:
-    return projects.may(
-        actor, board.project_id, "annotator" if board.author_id == actor.user.id else "editor"
-    )
+    # What is pinned to a board with a link leaves the project, and that is for editors to decide.
+    mine = board.author_id == actor.user.id and not board.live_links
+    return projects.may(actor, board.project_id, "annotator" if mine else "editor")
 
 
 def editable(actor: Actor, board_id: str) -> Board:
@@ -101,7 +114,11 @@ def delete(actor: Actor, board_id: str) -> None:
 
 
 def pin(
-    actor: Actor, board_id: str, subject: Target | None, view: dict[str, Any] | None = None, caption: str = ""
+    actor: Actor,
+    board_id: str,
+    subject: Subject | None,
+    view: dict[str, Any] | None = None,
+    caption: str = "",
 ) -> Tile:
     """Add a tile at the end. Without a subject it is a text tile, and `caption` is its text."""
     board = editable(actor, board_id)
@@ -115,10 +132,10 @@ def pin(
         )
     position = max((tile.position for tile in board.tiles), default=0) + 1
     width = COLUMNS if subject is None else COLUMNS // 2
-    tile = Tile(
-        target=subject, view=view or {}, caption=_caption(caption), position=position, width=width, height=0
-    )
+    tile = Tile(view=view or {}, caption=_caption(caption), position=position, width=width, height=0)
     board.tiles.append(tile)
+    if subject is not None:
+        setattr(tile, kind_of(subject), subject)
     actor.session.flush()
     log(actor, board, "board.pin", tile=tile.id)
     return tile
@@ -148,6 +165,16 @@ def change_tile(
     tile.width = width or tile.width
     tile.height = tile.height if height is None else height
     log(actor, tile.board, "board.resize" if caption is None else "board.caption", tile=tile.id)
+    return tile
+
+
+def replace_caption(actor: Actor, tile_id: str, was: str, caption: str) -> Tile:
+    """Refused if someone has changed it since it was read."""
+    tile = _editable_tile(actor, tile_id)
+    unchanged = update(Tile).filter_by(id=tile.id, caption=was).values(caption=_caption(caption))
+    if actor.session.scalar(unchanged.returning(Tile.id)) is None:
+        raise ConflictError(_("Someone changed this text meanwhile. Copy yours, then reload the board."))
+    log(actor, tile.board, "board.caption", tile=tile.id)
     return tile
 
 

@@ -4,7 +4,9 @@ from typing import Any
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from topolens.models.schema import Base, Created, Id, ProjectId, UserId
+from topolens.models.notes.tables import Note
+from topolens.models.schema import Base, Created, Id, ProjectId, UserId, now
+from topolens.models.sessions.tables import AnnotationSession
 from topolens.models.targets.tables import Target
 from topolens.models.team.tables import User
 
@@ -26,6 +28,16 @@ class Board(Base):
         cascade="all, delete-orphan",
         passive_deletes=True,
     )
+    links: Mapped[list["ShareLink"]] = relationship(
+        back_populates="board",
+        order_by="ShareLink.created_at",
+        cascade="all, delete-orphan",
+        passive_deletes=True,
+    )
+
+    @property
+    def live_links(self) -> list["ShareLink"]:
+        return [link for link in self.links if link.expires_at is None or link.expires_at > now()]
 
 
 class Tile(Base):
@@ -36,6 +48,8 @@ class Tile(Base):
     id: Mapped[Id]
     board_id: Mapped[str] = mapped_column(ForeignKey("boards.id", ondelete="CASCADE"), index=True)
     target_id: Mapped[str | None] = mapped_column(ForeignKey("targets.id", ondelete="CASCADE"), index=True)
+    note_id: Mapped[str | None] = mapped_column(ForeignKey("notes.id", ondelete="CASCADE"), index=True)
+    session_id: Mapped[str | None] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
     view: Mapped[dict[str, Any]] = mapped_column(default=dict)
     caption: Mapped[str] = mapped_column(default="")
     position: Mapped[int]
@@ -45,6 +59,8 @@ class Tile(Base):
 
     board: Mapped[Board] = relationship(back_populates="tiles")
     target: Mapped[Target | None] = relationship()
+    note: Mapped[Note | None] = relationship()
+    session: Mapped[AnnotationSession | None] = relationship()
 
 
 class ShareLink(Base):
@@ -60,5 +76,5 @@ class ShareLink(Base):
     created_at: Mapped[Created]
     expires_at: Mapped[datetime | None]
 
-    board: Mapped[Board] = relationship()
+    board: Mapped[Board] = relationship(back_populates="links")
     author: Mapped[User] = relationship()

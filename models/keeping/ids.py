@@ -5,6 +5,8 @@ that a hashed log entry names can be followed through any number of copies witho
 """
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{16}(?![0-9a-f])")
 
@@ -14,3 +16,14 @@ def moved(row_id: str, source: str, destination: str) -> str:
     if source == destination:
         return row_id
     return f"{int(row_id, 16) ^ int(source, 16) ^ int(destination, 16):016x}"
+
+
+def renamed(value: Any, ids: Mapping[str, str]) -> Any:
+    """JSON data with these ids replaced, also inside longer texts such as addresses and model names."""
+    if isinstance(value, str):
+        return ID.sub(lambda found: ids.get(found[0], found[0]), value)
+    if isinstance(value, list):
+        return [each if isinstance(each, int | float) else renamed(each, ids) for each in value]
+    if isinstance(value, dict):
+        return {renamed(name, ids): renamed(each, ids) for name, each in value.items()}
+    return value

@@ -1,0 +1,1 @@
+"""Checks on the runs in a project bundle, which need the table of run kinds."""

@@ -1,0 +1,61 @@
+"""Import a bundle once its runs have passed the checks that a request for them would face."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+from sqlalchemy import Table
+
+from topolens.analysis.tuning.names import is_tuned, parse
+from topolens.errors import ForbiddenError, InputError
+from topolens.i18n import _
+from topolens.models.keeping.bundle import Bundle, damaged
+from topolens.models.keeping.importing import import_bundle
+from topolens.models.runs import approved_models
+from topolens.models.schema import all_tables
+from topolens.models.team.actor import Actor
+from topolens.models.team.tables import Project
+from topolens.workers.kind import FromRun, FromTarget, ModelName, kind_named, marked, validated
+
+
+def _rows(bundle: Bundle, name: str) -> Iterator[dict[str, Any]]:
+    table: Table = all_tables().tables[name]
+    return (row for row, _size in bundle.rows(table))
+
+
+def _models_of(bundle: Bundle) -> list[str]:
+    """The models from outside the bundle that a worker could be led to load."""
+    held = {row["id"] for name in ("runs", "targets") for row in _rows(bundle, name)}
+    models: set[str] = set()
+    for run in _rows(bundle, "runs"):
+        try:
+            parameters = validated(kind_named(run["kind"]).parameters, run["parameters"])
+        except InputError as error:
+            raise damaged(_("run {id}: {cause}").format(id=run["id"], cause=error)) from None
+        if not isinstance(result := run.get("result", {}), dict):
+            raise damaged(_("run {id} has no proper result.").format(id=run["id"]))
+        # Later runs take their model from an earlier one's result.
+        named = [name for _field, name, _mark in marked(parameters, ModelName)]
+        named += [name for key in ("model", "base") if isinstance(name := result.get(key), str) and name]
+        cited = [parse(name)[0] for name in named if is_tuned(name)]
+        for _field, value, _mark in (*marked(parameters, FromRun), *marked(parameters, FromTarget)):
+            cited += [value] if isinstance(value, str) else value
+        if not held.issuperset(cited):
+            raise damaged(_("run {id} uses something that is not in the bundle.").format(id=run["id"]))
+        models.update(name for name in named if not is_tuned(name))
+    return sorted(models)
+
+
+def import_project(actor: Actor, source: IO[bytes], allow_models: bool = False) -> Project:
+    """A name can be a folder on this server, so a model that is new here needs an admin who allows it."""
+    bundle = Bundle(source)
+    known = approved_models.names(actor)
+    new = [name for name in _models_of(bundle) if name not in known]
+    if new and not (allow_models and actor.user.is_admin):
+        advice = (
+            _("To import it, allow its models.")
+            if actor.user.is_admin
+            else _("Ask an admin to add them, or to import it.")
+        )
+        message = _("This bundle uses models that are new to this server: {models}. {advice}")
+        raise ForbiddenError(message.format(models=", ".join(name[:200] for name in new[:20]), advice=advice))
+    return import_bundle(actor, bundle)
