@@ -19,7 +19,7 @@ DECLARATION = re.compile(rb"\s*#\s*global\.columns\s*=([^\n]+)")
 def read_conllu(text: bytes) -> Table:
     declared = DECLARATION.match(text)
     names = column_names(declared[1].decode().split()) if declared else STANDARD
-    comment = r"^\s*#" if names[:1] == ["id"] else COMMENT
+    comment = "^[ \t\ufeff]*#" if names[:1] == ["id"] else COMMENT
     first = first_row(text, comment)
     tabs = "\t" in first  # pasting often turns tabs into spaces
     if not declared and len(first.split("\t" if tabs else None)) > (len(STANDARD) + len(LEX)) / 2:
@@ -49,7 +49,8 @@ def read_conllu(text: bytes) -> Table:
         if cells.null_count < len(cells):
             words[f"{name} (2)" if name in words else name] = cells
     if names == LEX:
-        words |= _supersenses(words)
+        senses = _supersenses(words)
+        words = senses | words | senses  # they come first, as they are what people look for
     return Table(words, numbers, starts, surface=surface, presplit=True)
 
 
@@ -94,9 +95,9 @@ def _supersenses(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
     """`role` and `function` are the preposition supersenses of single-word expressions, as in the paper."""
     nothing = pa.nulls(len(columns["word"]), NO_TEXT.type)
     single = columns.get("smwe", nothing).is_null()
-    derived = {"lexcat": pc.if_else(single, columns.get("lexcat", nothing), "MWE")}
+    derived = {}
     for name, source in (("role", "ss"), ("function", "ss2")):
         senses = columns.get(source, nothing)
         kept = pc.and_(single, pc.starts_with(senses, "p."))
         derived[name] = pc.if_else(kept, pc.utf8_slice_codeunits(senses, 2), NO_TEXT)
-    return derived
+    return derived | {"lexcat": pc.if_else(single, columns.get("lexcat", nothing), "MWE")}

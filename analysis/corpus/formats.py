@@ -119,8 +119,12 @@ def _has_tag_columns(lines: list[str]) -> bool:
         or sum(" " in row[0] for row in regular) > len(rows) / 4
     ):
         return False
-    return any(
-        sum(bool(_TAG.fullmatch(cell)) for cell in column) >= 0.9 * len(column)
-        and any(re.search("[A-Z]", cell) for cell in column)
-        for column in list(zip(*regular, strict=True))[1:]
-    )
+    columns = list(zip(*regular, strict=True))[1:]
+    tags = [
+        column
+        for column in columns
+        if sum(bool(_TAG.fullmatch(cell)) for cell in column) >= 0.9 * len(column)
+    ]
+    # Sentences from one template have equal lengths too, and may all have “I” in the same place.
+    lettered = any(re.search("[A-Z]", cell) and cell not in ("I", "A") for column in tags for cell in column)
+    return lettered and (tabs or columns[-1] in tags)

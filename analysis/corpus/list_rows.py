@@ -40,6 +40,10 @@ def from_list_rows(table: Table, layout: Layout, options: ReadOptions) -> Corpus
     if (empty := ~mask(pc.not_equal(words, ""))).any():
         raise InputError(_("{place} has an empty token.").format(place=table.place(sentence[empty.argmax()])))
 
+    if mask(pc.match_substring_regex(words[:2000], r"\S \S+ \S")).mean() > 0.5:
+        message = _("The lists in “{name}” hold sentences, not words. Give each sentence its own row.")
+        raise InputError(message.format(name=layout.roles["tokens"]))
+
     def per_word(column: str) -> pa.Array:
         cells = table.columns[column]
         if not is_list(cells) and _printed_lists(cells):

@@ -13,7 +13,7 @@ from topolens.analysis.corpus.formats import binary_format, read_table
 from topolens.analysis.corpus.list_rows import as_text
 from topolens.analysis.corpus.options import ReadOptions
 from topolens.analysis.corpus.reading import build_corpus
-from topolens.analysis.corpus.roles import TEXT_ROLES, find_layout
+from topolens.analysis.corpus.roles import TEXT_ROLES, Layout, find_layout
 from topolens.analysis.corpus.source import File, as_utf8
 from topolens.analysis.corpus.table import ROW, TEXT, Table, free_name, row_numbers, tidy
 from topolens.errors import InputError
@@ -28,7 +28,7 @@ def read_metadata(file: File, count: int, options: ReadOptions) -> Corpus:
     layout = find_layout(table, options.columns)
     try:
         corpus = build_corpus(replace(table, notices=list(table.notices)), layout, options)
-        if len(corpus.select()) == count:
+        if len(corpus.select()) == count and not _has_gaps(table, layout, corpus):
             return corpus
     except UnclearRowsError:
         raise
@@ -40,6 +40,14 @@ def read_metadata(file: File, count: int, options: ReadOptions) -> Corpus:
         raise InputError(message.format(vectors=count, rows=len(table)))
     corpus = corpus_of_labels(table.columns, count, options)
     return replace(corpus, notices=(*table.notices, *corpus.notices))
+
+
+def _has_gaps(table: Table, layout: Layout, corpus: Corpus) -> bool:
+    """Rows for only some words of each sentence, if joined, would make up sentences that nobody wrote."""
+    if "position" not in layout.roles:
+        return False
+    shift = table.columns[layout.roles["position"]].cast(pa.int64()).to_numpy() - corpus.tokens["position"]
+    return not (shift.eq(0).all() or shift.eq(1).all())
 
 
 def _bare_labels(file: File, count: int, options: ReadOptions) -> list[str] | None:

@@ -17,16 +17,18 @@ class ReadOptions(BaseModel):
         None, description="`csv` covers any separator; `lines` is a sentence a line."
     )
     columns: dict[str, str | None] | None = Field(
-        None,
+        default=None,
         description="What a column holds, by its header: word, sentence, tokens, focus, sentence_id, "
         "position, attribute or ignore. Any other text renames an attribute.",
     )
-    tag: bool = Field(False, description="Add model-labelled parts of speech and lemmas (English).")
-    keep_unclear: bool = Field(False, description="Keep a row whose focus is unclear, without a focus.")
-    brackets: bool | None = Field(None, description="Whether [brackets] mark the focus.")
-    header: bool = Field(True, description="Whether a table starts with the names of its columns.")
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
-    encoding: str | None = Field(None, description="The encoding of a text file, such as cp1250.")
+    tag: bool = Field(default=False, description="Add model-labelled parts of speech and lemmas (English).")
+    keep_unclear: bool = Field(
+        default=False, description="Keep a row whose focus is unclear, without a focus."
+    )
+    brackets: bool | None = Field(default=None, description="Whether [brackets] mark the focus.")
+    header: bool = Field(default=True, description="Whether a table starts with the names of its columns.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    encoding: str | None = Field(default=None, description="The encoding of a text file, such as cp1250.")
 
     @classmethod
     def of(cls, /, **options: Any) -> "ReadOptions":

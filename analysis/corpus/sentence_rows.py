@@ -23,6 +23,9 @@ def from_sentence_rows(table: Table, layout: Layout, options: ReadOptions) -> Co
     if (empty := ~mask(pc.match_substring_regex(cells, r"[^\s\pZ\x0b\x1c-\x1f\x85]"))).any():
         message = _("{place} has no sentence. Fill it in or delete the row.")
         raise InputError(message.format(place=table.place(empty.argmax())))
+    if not table.prose and mask(pc.match_substring_regex(cells[:100], r'(?s)^(\{"|\[\[|\[\{").*[]}]$')).all():
+        message = _("“{name}” holds nested JSON, not sentences. Save one record for each sentence.")
+        raise InputError(message.format(name=layout.roles["sentence"]))
     lengths = pc.utf8_length(cells).to_numpy()
     limits.check_sentence(table.place(lengths.argmax()), characters=int(lengths.max()))
     if pc.sum(pc.count_substring(cells, " ")).as_py() > limits.MAX_TOKENS:  # cheap, so that refusal is quick

@@ -18,13 +18,14 @@
     const form = new FormData();
     form.append("file", file);
     sending.set(slot, request);
-    show("name", { children: file.name });
+    const label = zone.querySelector("textarea") ? "" : file.name;
+    show("name", { children: label });
     show("bar", { value: 0, style: {} });
     request.upload.onprogress = ({ loaded, total }) => show("bar", { value: (100 * loaded) / total });
     request.onerror = () => stop(failed);
     request.onload = () => {
       if (request.status !== 200) return stop(request.response?.detail ?? failed);
-      stop(file.name);
+      stop(label);
       store(request.response);
     };
     request.responseType = "json";
@@ -42,6 +43,15 @@
     const chooser = Object.assign(document.createElement("input"), { type: "file" });
     chooser.onchange = () => chooser.files.length && send(zone, chooser.files[0]);
     chooser.click();
+  });
+
+  // Once the text changes, its preview no longer shows what would be imported.
+  document.addEventListener("input", (event) => {
+    const slot = zoneOf(event)?.dataset.slot;
+    if (!sending.has(slot)) return;
+    sending.get(slot).abort();
+    sending.delete(slot);
+    dash_clientside.set_props(`upload-${slot}`, { data: null });
   });
 
   for (const name of ["dragover", "dragleave", "drop"]) {

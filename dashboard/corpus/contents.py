@@ -29,9 +29,8 @@ def notices(texts: Iterable[str]) -> list[html.P]:
 
 def _attribute_row(attribute: AttributePreview) -> list[Any]:
     badge = attribute.model_labelled and html.Span(_("model-labelled"), className="tag warn ms-1")
-    more = "…" if attribute.distinct > len(attribute.commonest) else ""
-    commonest = ", ".join(value if len(value) <= 24 else f"{value[:24]}…" for value in attribute.commonest)
-    return [[attribute.name, badge], f"{attribute.filled:,}", f"{attribute.distinct:,}", commonest + more]
+    commonest = " · ".join(attribute.commonest + ["…"] * (attribute.distinct > len(attribute.commonest)))
+    return [[attribute.name, badge], f"{attribute.filled:,}", f"{attribute.distinct:,}", commonest]
 
 
 def contents(preview: Preview) -> html.Div:
@@ -48,10 +47,14 @@ def contents(preview: Preview) -> html.Div:
     unlabelled = all(attribute.name == FOCUS for attribute in preview.attributes)
     return html.Div(
         [
-            html.Div([html.H3(_("First sentences")), html.Ol(sentences)]),
+            html.Div(
+                [html.H3(_("First rows") if preview.vectors else _("First sentences")), html.Ol(sentences)]
+            ),
             html.P(_("No labels, so graphs can be coloured only by the words themselves."), className="muted")
             if unlabelled
-            else html.Div(table(columns, map(_attribute_row, preview.attributes))),
+            else html.Div(
+                table(columns, map(_attribute_row, preview.attributes)), className="corpus-attributes"
+            ),
         ],
         className="corpus-contents",
     )

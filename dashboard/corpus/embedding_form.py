@@ -48,7 +48,8 @@ def _select(name: str, choices: dict[str, str], value: str | None = None) -> dbc
 
 
 def _text(name: str, placeholder: str) -> dbc.Input:
-    return dbc.Input(id=f"embed-{name}", placeholder=placeholder, debounce=400, autoComplete="off")
+    whole = name == "other-model"  # the hub is not asked about every half-typed name
+    return dbc.Input(id=f"embed-{name}", placeholder=placeholder, debounce=whole, autoComplete="off")
 
 
 def embedding_form(actor: Actor, corpus: Run) -> html.Section:

@@ -39,14 +39,14 @@ def _zone(project: Project, slot: str, *children: Any, for_files: bool = True) -
     )
 
 
-def _file_zone(project: Project, slot: str, button: str, formats: str) -> html.Div:
+def file_zone(project: Project, slot: str, button: str, formats: str) -> html.Div:
     return _zone(project, slot, dbc.Button(button, color="light"), html.Div(formats, className="muted"))
 
 
 @page("/projects/{project_id}/upload", N_("Add data"))
 def upload_page(actor: Actor, query: dict[str, str], project: Project) -> list[Any]:
     projects.require(actor, project.id, "editor")
-    file = _file_zone(
+    file = file_zone(
         project,
         "file",
         _("Choose a file"),
@@ -64,13 +64,13 @@ def upload_page(actor: Actor, query: dict[str, str], project: Project) -> list[A
         for_files=False,
     )
     vectors = [
-        _file_zone(
+        file_zone(
             project,
             "vectors",
             _("Choose the vectors"),
             _(".npy, .npz, .safetensors, or TSV with a vector a line."),
         ),
-        _file_zone(
+        file_zone(
             project, "metadata", _("Choose the metadata"), _("Optional: a table with a row for each vector.")
         ),
     ]

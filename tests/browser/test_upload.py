@@ -56,7 +56,11 @@ def test_correct_a_file_import_it_and_embed_it(page, actor, project):
 def test_pasted_text_gets_automatic_tags(page, project):
     page.goto(f"/projects/{project.id}/upload")
     page.get_by_role("tab", name="Paste text").click()
+    page.locator("textarea").fill("A first try.")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_role("button", name="Import")).to_be_visible()
     page.locator("textarea").fill("We met [on] Friday. Leave it [on] the shelf.")
+    expect(page.get_by_role("button", name="Import")).to_be_hidden()
     page.get_by_role("button", name="Preview").click()
     page.get_by_label("Add parts of speech").check()
     expect(page.locator(".corpus-contents .tag")).to_have_text(["model-labelled"] * 2)

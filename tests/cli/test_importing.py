@@ -21,14 +21,17 @@ def file(tmp_path):
 
 
 def test_preview_correct_and_import(topolens, actor, project, file):
-    failed = topolens("import", file, "--preview")
+    failed = topolens("import-corpus", file, "--preview")
     assert (failed.exit_code, "'utterance': attribute" in failed.stdout) == (1, True)
     columns = ["--column", "Utterance=sentence", "--column", "Target=focus"]
-    assert "Line 3: “on” occurs 2 times" in topolens("import", file, *columns).stderr
-    assert "We met [on] Friday" in topolens("import", file, *columns, "--keep-unclear", "--preview").stdout
+    assert "Line 3: “on” occurs 2 times" in topolens("import-corpus", file, *columns).stderr
+    assert (
+        "We met [on] Friday"
+        in topolens("import-corpus", file, *columns, "--keep-unclear", "--preview").stdout
+    )
     assert runs.search(actor, project.id) == []
 
-    done = topolens("import", file, *columns, "--keep-unclear", "--json")
+    done = topolens("import-corpus", file, *columns, "--keep-unclear", "--json")
     assert json.loads(done.stdout)["result"]["attributes"] == {"focus": 2}
     assert "Line 3" in done.stderr
 

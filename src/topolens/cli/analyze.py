@@ -64,7 +64,7 @@ def analyze(
     for notice in embedding.result["notices"]:
         click.echo(notice, err=True)
     figures = ("eps", "nodes", "edges", "components", "coverage")
-    graphs = [
+    graphs: list[dict[str, Any]] = [
         {"id": run.id, "layer": run.parameters["layer"]}
         | {name: run.result[name] for name in figures}
         | {"url": settings.base_url() + page_of(run)}

@@ -87,7 +87,7 @@ def _show_run(run: "Run", summary: str, as_json: bool) -> None:
     )
 
 
-@click.command("import")
+@click.command("import-corpus")
 @click.argument("file", type=EXISTING_FILE)
 @click.option("--preview", is_flag=True, help="Show what is understood of the file, and store nothing.")
 @read_options

@@ -32,6 +32,8 @@ def test_sentences_are_found_however_the_lines_run(text):
             "a dog came by and looked at it for a long while",
         ],
         ["Text, as they say", "Is all there is"],
+        ["Today I left .", "Then I slept ."],
+        ["The BBC called", "The NHS answered"],
         ["We met on Friday", "They left on Monday"],
     ],
 )

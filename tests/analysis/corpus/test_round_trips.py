@@ -100,8 +100,9 @@ def test_split_words_come_back(name, sentences):
     corpus = read_corpus(WRITERS[name](sentences), name=name, encoding="utf-8")
     if name == "a.conll":
         sentences = [[("start", "X")], *sentences]
+    tag = corpus.attributes[0] if name == "a.conll" else "upos"
     pairs = [pair for sentence in sentences for pair in sentence]
-    assert list(zip(corpus.tokens["word"], corpus.tokens[corpus.attributes[0]], strict=True)) == pairs
+    assert list(zip(corpus.tokens["word"], corpus.tokens[tag], strict=True)) == pairs
     assert corpus.sentences == [" ".join(word for word, _ in sentence) for sentence in sentences]
     assert [corpus.context(token)[1] for token in range(len(pairs))] == [word for word, _ in pairs]
     assert corpus.tokens["position"].tolist() == [at for sentence in sentences for at in range(len(sentence))]

@@ -119,6 +119,8 @@ def test_an_id_that_comes_back_starts_another_sentence(read, column):
         ('{"tokens": ["a", "b"], "pos": ["X"]}', "Line 1 has 2 tokens but 1 values in “pos”"),
         ('{"text": "a"}\n{"text": }', "Line 2 is not valid JSON"),
         ('{"text": "a"}\n{"text": "\\ud83d"}', "Line 2: “text” holds half"),
+        ('{"text": {"0": "We met", "1": "Bye"}}', "nested JSON"),
+        ('{"text": ["We met on Friday.", "It was wet."]}', "hold sentences, not words"),
         ('{"text": "a"}\n3', "Line 2 is not a JSON object"),
     ],
 )

@@ -48,6 +48,7 @@ def test_bfloat16():
         ("m.tsv", "in\non\nat\n", ["in", "on", "at"]),
         ("m.tsv", "Word\tKind\nin\ta\non\tb\nat\ta\n", ["in", "on", "at"]),
         ("m.tsv", "Name\tKind\nin\ta\non\tb\nat\ta\n", ["in", "on", "at"]),
+        ("m.csv", "sentence_id,position,word\n1,2,in\n1,7,on\n2,4,at\n", ["in", "on", "at"]),
         ("m.csv", "label\nin\non\nat\n", ["in", "on", "at"]),
         ("m.csv", "sentence\nGo [in]\nGo [on]\nLook [at] it\n", ["Go in", "Go on", "Look at it"]),
         ("m.csv", "sentence_id,word\n1,in\n1,on\n2,at\n", ["in on", "at"]),
