@@ -18,7 +18,8 @@ from topolens.models.database import transaction
 from topolens.models.team import accounts
 
 COOKIE = "topolens_session"
-PUBLIC = ("/sign-in/", "/invite/", "/shared/", "/assets/", "/_dash-component-suites/")
+PUBLIC = ("/sign-in/", "/sign-out/", "/invite/", "/shared/", "/assets/", "/_dash-component-suites/")
+MAX_PUBLIC_BYTES = 1 << 16  # what someone who is not signed in may send
 POLICY = (
     "default-src 'self'; script-src 'self' {hashes}; style-src 'self' 'unsafe-inline'; "
     "img-src 'self' data: blob:; object-src 'none'; "
@@ -28,7 +29,7 @@ POLICY = (
 signed_in_user: ContextVar[str] = ContextVar("signed_in_user")
 
 
-def _identify(request: HTTPConnection) -> str | None:
+def identify(request: HTTPConnection) -> str | None:
     scheme, _space, secret = request.headers.get("authorization", "").partition(" ")
     with transaction() as session:
         if scheme.lower() == "bearer":
@@ -42,6 +43,12 @@ def _is_cross_site(request: HTTPConnection) -> bool:
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
     return origin not in (None, settings.public_url()) and urlsplit(origin).netloc != request.url.netloc
+
+
+def _is_short(request: HTTPConnection) -> bool:
+    length = request.headers.get("content-length", "0")
+    known = "transfer-encoding" not in request.headers and length.isdecimal()
+    return known and int(length) <= MAX_PUBLIC_BYTES
 
 
 def _refusal(status: int, detail: str) -> Response:
@@ -91,8 +98,8 @@ class Guard:
         if not reads and _is_cross_site(request):
             return _refusal(403, _("Requests from other sites are refused."))
         if f"{path}/".startswith(PUBLIC):
-            return None
-        if user_id := await run_in_threadpool(_identify, request):
+            return None if reads or _is_short(request) else _refusal(413, _("This request is too long."))
+        if user_id := await run_in_threadpool(identify, request):
             signed_in_user.set(user_id)
             return None
         if reads and not path.startswith(("/api/", "/_")):

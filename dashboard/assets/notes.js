@@ -4,6 +4,87 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (!target.matches?.(`[id*='"do":"edit"'], [id*='"do":"reply"']`)) return;
-  target.closest(".note-thread")?.querySelector(".note-form textarea").focus();
+  const { note, do: action } = target.dataset ?? {};
+  const thread = note && target.closest("[data-thread]");
+  if (!thread) return;
+  dash_clientside.set_props({ "note-asked": thread.dataset.thread }, { data: { note, do: action, at: Date.now() } });
+  if (["edit", "reply"].includes(action)) thread.querySelector(".note-form textarea").focus();
 });
+
+// People's notes as marks on the mapper graph: below their element, where agents' keywords go above.
+(() => {
+  const POLL_MS = 1000;
+  const views = new Map(); // by side
+
+  function markOf(view, placed) {
+    const { kind, nodes } = placed[0].place;
+    const words = [...new Set(placed.flatMap(({ note }) => note.keywords))];
+    const own = placed.find(({ note }) => note.run_id === view.drawing.run);
+    const mark = Object.assign(document.createElement("button"), {
+      className: `note-mark ${own ? "" : "carried"}`,
+      textContent: `✎ ${words.join(", ") || placed.length}`,
+    });
+    mark.dataset.meaning = placed.map(({ note }) => `${note.author}: ${(note.claim || note.text).slice(0, 120)}`).slice(-3).join(" · ");
+    const component = view.drawing.components.findIndex((each) => each.includes(nodes[0]));
+    const selection = { component, tokens: own?.note.target_id }[kind] ?? nodes.join("-");
+    mark.disabled = view.side !== "main";
+    mark.onclick = () => topolens.mapper.choose(`${kind}:${selection}`);
+    return { mark, nodes };
+  }
+
+  function place(view) {
+    view.frame ??= requestAnimationFrame(() => {
+      view.frame = null;
+      const taken = [];
+      for (const { mark, nodes } of view.marks) {
+        const shown = nodes.map((node) => view.cy.$id(`n${node}`)).filter((node) => node.length);
+        mark.hidden = !shown.length;
+        if (!shown.length) continue;
+        const lowest = shown.reduce((a, b) => (a.position("y") > b.position("y") ? a : b));
+        const x = lowest.renderedPosition("x") - 4;
+        const y = lowest.renderedPosition("y") + lowest.renderedHeight() / 2;
+        const width = Math.min(160, 14 + 6.2 * mark.textContent.length);
+        // Where marks crowd, the later ones shrink to their sign.
+        const crowded = taken.some((other) => Math.abs(other.y - y) < 18 && x < other.x + other.width && other.x < x + width);
+        Object.assign(mark.style, { transform: `translate(${x}px, ${y}px)`, maxWidth: crowded ? "22px" : "", textOverflow: crowded ? "clip" : "" });
+        if (!crowded) taken.push({ x, y, width });
+      }
+    });
+  }
+
+  function show(view, notes) {
+    const groups = Map.groupBy(notes, ({ place }) => `${place.kind} ${place.nodes}`);
+    view.marks = [...groups.values()].map((placed) => markOf(view, placed));
+    view.layer.replaceChildren(...view.marks.map(({ mark }) => mark));
+    place(view);
+  }
+
+  async function refresh(view) {
+    const { run } = view.drawing;
+    if (!run || view.asking === run || document.hidden) return;
+    view.asking = run;
+    const unless = view.stamp === null ? "" : `?unless=${view.stamp}`;
+    const answer = await topolens.api(`/graphs/${run}/notes${unless}`).catch(() => null);
+    view.asking = null;
+    if (!answer?.notes || run !== view.drawing.run) return;
+    view.stamp = answer.stamp;
+    show(view, answer.notes);
+  }
+
+  document.addEventListener("topolens:graph", ({ detail: { cy, drawing, side } }) => {
+    if (!views.has(side)) {
+      const layer = Object.assign(document.createElement("div"), { className: "note-marks" });
+      cy.container().after(layer);
+      views.set(side, { cy, layer, side });
+      cy.on("viewport position resize", () => place(views.get(side)));
+      setInterval(() => refresh(views.get(side)), POLL_MS);
+    }
+    const view = views.get(side);
+    const same = drawing.run && drawing.run === view.drawing?.run;
+    view.drawing = drawing;
+    if (same) return place(view);
+    view.stamp = null;
+    show(view, []);
+    refresh(view);
+  });
+})();

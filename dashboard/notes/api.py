@@ -9,8 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from topolens.dashboard.http import SignedIn
 from topolens.models.notes import notes
+from topolens.models.notes.carrying import Place, graph_notes
 from topolens.models.notes.content import Content
 from topolens.models.notes.tables import Note
+from topolens.models.runs import runs
 
 router = APIRouter(tags=["notes"])
 
@@ -70,6 +72,16 @@ class NoteOut(Written):
         return cls(**known, **{name: getattr(note, name) for name in cls.model_fields.keys() - known})
 
 
+class PlacedNote(BaseModel):
+    note: NoteOut
+    place: Place
+
+
+class GraphNotes(BaseModel):
+    stamp: int = Field(description="Pass it as `unless`, and `notes` is null while nothing has changed.")
+    notes: list[PlacedNote] | None
+
+
 @router.get("/projects/{project_id}/notes")
 def search_notes(
     actor: SignedIn,
@@ -84,6 +96,16 @@ def search_notes(
     """Newest first."""
     found = notes.search(actor, project_id, q, tag or [], findings, deleted, limit, offset)
     return [NoteOut.of(note) for note in found]
+
+
+@router.get("/graphs/{run_id}/notes")
+def notes_on_graph(actor: SignedIn, run_id: str, unless: int | None = None) -> GraphNotes:
+    """The graph's notes, and those of other graphs whose tokens still sit together in this one."""
+    run = runs.finished(actor, run_id, "graph")
+    if (stamp := notes.stamp(actor, run.project_id)) == unless:
+        return GraphNotes(stamp=stamp, notes=None)
+    placed = [PlacedNote(note=NoteOut.of(note), place=place) for note, place in graph_notes(actor, run)]
+    return GraphNotes(stamp=stamp, notes=placed)
 
 
 @router.get("/targets/{target_id}/notes")

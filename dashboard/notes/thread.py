@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ALL, MATCH, Input, Output, State, dcc, html, set_props
+from dash import MATCH, Input, Output, State, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
 from topolens.dashboard.callbacks import callback, clicked
 from topolens.dashboard.notes.display import note_view, version_body
+from topolens.dashboard.tiles import target_url
 from topolens.dashboard.widgets import field
 from topolens.errors import ConflictError
 from topolens.i18n import _
-from topolens.models.notes import notes
+from topolens.models.notes import carrying, notes
 from topolens.models.notes.content import Content, split_words
 from topolens.models.notes.tables import Note
 from topolens.models.schema import new_id
@@ -23,58 +24,82 @@ from topolens.models.targets import targets
 from topolens.models.targets.tables import Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
+from topolens.workers.kind import describe
 
 POLL_MS = 1000
+MAX_CARRIED = 20
 FIELDS = ("text", "keywords", "tags", "claim", "counter_examples")
 
 
-def notes_on(actor: Actor, target: Target, only: Note | None = None) -> html.Section:
-    """With `only`, that note's thread alone, and the form replies to it."""
+def notes_on(
+    actor: Actor, target: Target, only: Note | None = None, signal: str | None = None
+) -> html.Section:
+    """With `only`, that note's thread alone. The Store with id `signal` gets new data when notes change."""
     key, writes = new_id(), projects.may(actor, target.project_id, "annotator")
-    place = {"target": target.id, "only": only and only.id}
+    place = {"target": target.id, "only": only and only.id, "signal": signal}
     return html.Section(
         [
             None if only else html.H3(_("Notes")),
-            html.Div(_threads(actor, key, place), id={"note-list": key}),
+            html.Div(_threads(actor, place), id={"note-list": key}),
             _form(key, bool(only)) if writes else None,
             dcc.Store(id={"note-place": key}, data=place),
             dcc.Store(id={"note-stamp": key}, data=notes.stamp(actor, target.project_id)),
             dcc.Store(id={"note-changed": key}),
+            dcc.Store(id={"note-asked": key}),
             dcc.Interval(id={"note-tick": key}, interval=POLL_MS),
         ],
         className="note-thread",
+        **{"data-thread": key},
     )
 
 
-def _action(key: str, note: Note, do: str, label: str) -> dbc.Button:
-    return dbc.Button(label, id={"note-action": key, "note": note.id, "do": do}, color="link", size="sm")
+def _action(note: Note, do: str, label: str) -> html.Button:
+    """`notes.js` passes the click on. Dash would fire a callback on all such buttons when the panel goes."""
+    return html.Button(label, className="btn btn-link btn-sm", **{"data-note": note.id, "data-do": do})
 
 
-def _entry(actor: Actor, key: str, note: Note, linked: bool) -> Any:
+def _entry(actor: Actor, note: Note, linked: bool) -> Any:
     changes = notes.may_change(actor, note)
     history = html.A(_("History and source"), href=notes.url_of(note)) if linked else None
     if note.deleted_at:
-        undo = _action(key, note, "restore", _("Undo")) if changes else None
+        undo = _action(note, "restore", _("Undo")) if changes else None
         return html.Div(
             [_("A note by {name} was deleted.").format(name=note.author.name), undo], className="note-gone"
         )
     replies = not note.parent_id and projects.may(actor, note.project_id, "annotator")
     return note_view(
         note,
-        _action(key, note, "reply", _("Reply")) if replies else None,
-        _action(key, note, "edit", _("Edit")) if changes else None,
-        _action(key, note, "delete", _("Delete")) if changes else None,
+        _action(note, "reply", _("Reply")) if replies else None,
+        _action(note, "edit", _("Edit")) if changes else None,
+        _action(note, "delete", _("Delete")) if changes else None,
         history,
     )
 
 
-def _threads(actor: Actor, key: str, place: dict[str, Any]) -> list[Any]:
+def _threads(actor: Actor, place: dict[str, Any]) -> list[Any]:
     threads: dict[str, list[Any]] = {}
     for note in notes.on_target(actor, place["target"]):
         if place["only"] in (None, first := note.parent_id or note.id):
-            threads.setdefault(first, []).append(_entry(actor, key, note, note.id != place["only"]))
+            threads.setdefault(first, []).append(_entry(actor, note, note.id != place["only"]))
     shown = [html.Div([first, html.Div(rest, className="note-replies")]) for first, *rest in threads.values()]
+    carried = [] if place["only"] else carrying.carried_to(actor, targets.get(actor, place["target"]))
+    if carried:
+        shown.append(html.H4(_("From other graphs"), className="note-divider"))
+        shown += [_carried(note, where) for note, where in carried[-MAX_CARRIED:]]
+    if len(carried) > MAX_CARRIED:
+        more = _("The latest {shown} of {count}. The Notes tab has all.")
+        shown.append(html.P(more.format(shown=MAX_CARRIED, count=len(carried)), className="muted small"))
     return shown or [html.P(_("No notes here yet."), className="muted small")]
+
+
+def _carried(note: Note, place: carrying.Place) -> html.Article:
+    overlap = (
+        _("{shared:,} of its {total:,} tokens sit together here, in a node of {size:,}.")
+        if place.kind == "node"
+        else _("{shared:,} of its {total:,} tokens sit together here, in a component of {size:,}.")
+    )
+    source = html.A(describe(note.target.run), href=target_url(note.target))
+    return note_view(note, html.Span(overlap.format(**vars(place)), className="muted"), source)
 
 
 def _form(key: str, replying: bool) -> html.Div:
@@ -127,27 +152,27 @@ def _set_form(key: str, mode: dict[str, Any], banner: Any, content: Content | No
     Input({"note-tick": MATCH}, "n_intervals"),
     Input({"note-changed": MATCH}, "data"),
     State({"note-place": MATCH}, "data"),
-    State({"note-place": MATCH}, "id"),
     State({"note-stamp": MATCH}, "data"),
     prevent_initial_call=True,
 )
 def refresh_notes(
-    actor: Actor, ticks: int, changed: str, place: dict[str, Any], own_id: dict[str, str], seen: int
+    actor: Actor, ticks: int, changed: str, place: dict[str, Any], seen: int
 ) -> tuple[Any, int]:
     stamp = notes.stamp(actor, targets.get(actor, place["target"]).project_id)
     if stamp == seen:
         raise PreventUpdate
-    return _threads(actor, own_id["note-place"], place), stamp
+    if place["signal"]:
+        set_props(place["signal"], {"data": stamp})
+    return _threads(actor, place), stamp
 
 
 @callback(
     Output({"note-changed": MATCH}, "data"),
-    Input({"note-action": MATCH, "note": ALL, "do": ALL}, "n_clicks"),
+    Input({"note-asked": MATCH}, "data"),
     prevent_initial_call=True,
 )
-def act_on_note(actor: Actor, clicks: list[int | None]) -> str:
-    button = clicked()
-    key, note = button["note-action"], notes.get(actor, button["note"])
+def act_on_note(actor: Actor, button: dict[str, Any]) -> str:
+    key, note = clicked()["note-asked"], notes.get(actor, button["note"])
     if button["do"] == "edit":
         mode = {"edit": note.id, "version": note.version}
         _set_form(

@@ -23,7 +23,7 @@ def split_words(typed: str | None) -> list[str]:
     return re.split(r"[,;\n]", typed or "")
 
 
-def _distinct(words: list[str]) -> list[str]:
+def distinct(words: list[str]) -> list[str]:
     kept: dict[str, str] = {}
     for word in words:
         kept.setdefault(folded(word), " ".join(word.split()))
@@ -52,8 +52,8 @@ class Content:
             raise InputError(_("A note holds up to {limit:,} characters.").format(limit=MAX_TEXT))
         if len(self.claim) > MAX_CLAIM:
             raise InputError(_("A claim holds up to {limit:,} characters.").format(limit=MAX_CLAIM))
-        tags = _distinct([folded(tag).lstrip("#") for tag in self.tags])
-        keywords = _distinct(self.keywords)
+        tags = distinct([folded(tag).lstrip("#") for tag in self.tags])
+        keywords = distinct(self.keywords)
         if max(map(len, [tags, keywords, self.evidence, self.counter_evidence])) > MAX_WORDS:
             message = _("A note holds up to {limit} tags, keywords or cited results.")
             raise InputError(message.format(limit=MAX_WORDS))

@@ -13,6 +13,7 @@ from topolens.models.notes.tables import Citation, Note, NoteVersion
 from topolens.models.provenance import activity
 from topolens.models.schema import new_id, now
 from topolens.models.targets import targets
+from topolens.models.targets.tables import Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 
@@ -164,7 +165,7 @@ def search(
     limit: int | None = 100,
     offset: int = 0,
 ) -> list[Note]:
-    """Newest first. Each word must occur in the note, its author's name or its target's."""
+    """Newest first. Each word must occur in the note, its tags, its author's name or its target's."""
     projects.require(actor, project_id)
     wanted = [*folded(words).split(), *(f"\n#{folded(tag)}\n" for tag in tags)]
     if len(wanted) > MAX_QUERY_WORDS:
@@ -175,6 +176,13 @@ def search(
     if findings:
         query = query.where(Note.is_finding)
     return list(actor.session.scalars(query.order_by(Note.created_at.desc()).limit(limit).offset(offset)))
+
+
+def citable(actor: Actor, note: Note, limit: int = 100) -> list[Target]:
+    """The latest targets of the note's project, other than its own."""
+    query = select(Target).filter_by(project_id=projects.require(actor, note.project_id).id)
+    query = query.where(Target.id != note.target_id).order_by(Target.created_at.desc())
+    return list(actor.session.scalars(query.limit(limit)))
 
 
 def stamp(actor: Actor, project_id: str) -> int:

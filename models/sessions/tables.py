@@ -4,6 +4,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from topolens.models.runs.tables import Run
 from topolens.models.schema import Base, Created, Id, ProjectId, UserId
 from topolens.models.targets.tables import Target
 from topolens.models.team.tables import User
@@ -35,10 +36,20 @@ class Item(Base):
         ForeignKey("targets.id", deferrable=True, initially="DEFERRED"), index=True
     )
     # Fixed when the session starts, so that everyone judges the same words.
-    explanation: Mapped[dict[str, Any] | None]
+    explanation_id: Mapped[str | None] = mapped_column(
+        ForeignKey("runs.id", deferrable=True, initially="DEFERRED"), index=True
+    )
     note_id: Mapped[str | None] = mapped_column(ForeignKey("notes.id", deferrable=True, initially="DEFERRED"))
 
     target: Mapped[Target] = relationship(lazy="joined")
+    explanation_run: Mapped[Run | None] = relationship()
+
+    @property
+    def explanation(self) -> dict[str, Any] | None:
+        """The words to judge and who wrote them, once they are written."""
+        if not (run := self.explanation_run) or run.status != "done":
+            return None
+        return {name: run.result["explanation"][name] for name in ("text", "writer", "writer_model")}
 
 
 class AnnotationSession(Base):
@@ -66,9 +77,10 @@ class Answer(Base):
 
     item_id: Mapped[str] = mapped_column(ForeignKey("session_items.id", ondelete="CASCADE"), primary_key=True)
     user_id: Mapped[UserId] = mapped_column(primary_key=True)
-    values: Mapped[list[Any] | None]  # None until it is submitted
-    submitted_at: Mapped[datetime | None]
     skipped: Mapped[bool] = mapped_column(default=False)
+    values: Mapped[list[Any] | None]  # None if it was skipped
+    created_at: Mapped[Created]
+    submitted_at: Mapped[datetime | None]  # of the latest values
 
     user: Mapped[User] = relationship()
 

@@ -7,13 +7,16 @@ from sqlalchemy import select
 from topolens.errors import ForbiddenError, InputError, NotFoundError
 from topolens.i18n import N_, _
 from topolens.models.database import get_or_insert
+from topolens.models.provenance import activity
 from topolens.models.schema import Base, new_id
+from topolens.models.team.accounts import checked_name
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import ROLES, Landmark, Membership, Project, Role
 
 Row = TypeVar("Row", bound=Base)
 
 MAX_NAME = 200
+MAX_DESCRIPTION = 2000
 ROLE_NAMES = {
     "viewer": N_("viewer"),
     "annotator": N_("annotator"),
@@ -58,11 +61,21 @@ def fetch(actor: Actor, table: type[Row], row_id: str, role: Role = "viewer") ->
     return row
 
 
+def _described(name: str, description: str) -> dict[str, str]:
+    if len(description) > MAX_DESCRIPTION:
+        raise InputError(_("A description holds up to {limit:,} characters.").format(limit=MAX_DESCRIPTION))
+    return {"name": checked_name(name, MAX_NAME), "description": description.strip()}
+
+
+def describe(actor: Actor, project_id: str, name: str, description: str) -> Project:
+    project, described = require(actor, project_id, "owner"), _described(name, description)
+    project.name, project.description = described.values()
+    activity.record(actor, project_id, "project.edit", label=project.name)
+    return project
+
+
 def create(actor: Actor, name: str, description: str = "", project_id: str | None = None) -> Project:
-    name = name.strip()
-    if not 0 < len(name) <= MAX_NAME:
-        raise InputError(_("Give the project a name of 1 to {limit} characters.").format(limit=MAX_NAME))
-    project = Project(id=project_id or new_id(), name=name, description=description)
+    project = Project(id=project_id or new_id(), **_described(name, description))
     actor.session.add(Membership(project=project, user_id=actor.user.id, role="owner"))
     actor.session.flush()
     return project

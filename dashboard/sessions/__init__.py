@@ -1,0 +1,1 @@
+"""Annotation sessions: setting one up, the queue, and the results."""

@@ -1,0 +1,1 @@
+"""Runs that turn a session's results into a token attribute."""
