@@ -114,7 +114,8 @@ def _outline(skeleton: Skeleton, by_row: np.ndarray, min_points: int, eps: float
     nodes = (np.cumsum(sizes > 0) - 1)[labels[slots]]
     sizes = sizes[sizes > 0]
     again = np.diff(skeleton.rows[slots], prepend=-1) == 0  # the point of the slot before, an interval on
-    edges = np.unique(nodes[np.flatnonzero(again) - 1] * len(sizes) + nodes[again])
+    edges = np.sort(nodes[np.flatnonzero(again) - 1] * len(sizes) + nodes[again])
+    edges = edges[np.diff(edges, prepend=-1) > 0]
     components = np.bincount(connected(len(sizes), *np.divmod(edges, len(sizes)))[nodes[~again]])
     covered, loops = int(components.sum()), len(edges) - len(sizes) + len(components)
     evenness = _entropy(components) ** _SPLIT_WEIGHT * _entropy(sizes)

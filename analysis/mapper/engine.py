@@ -10,7 +10,7 @@ from topolens.analysis.mapper.automatic_eps import automatic_eps, pair_distances
 from topolens.analysis.mapper.cover import automatic_intervals, cover_of, is_stretched
 from topolens.analysis.mapper.elbow import DRAWN_POINTS, ELBOW_POINTS, knee, nearest_distances
 from topolens.analysis.mapper.graph import Graph
-from topolens.analysis.mapper.landmarks import balls
+from topolens.analysis.mapper.landmarks import balls, check_size
 from topolens.analysis.mapper.lenses import Lens, choose_lens
 from topolens.analysis.mapper.memory import memory_of
 from topolens.analysis.mapper.nodes import membership_of, nodes_of
@@ -71,7 +71,8 @@ class Mapper:
         return min(low, eps), max(high, eps)
 
     def _lens(self, settings: MapperSettings) -> Lens:
-        make = partial(choose_lens, settings.lens, self._memory.space(settings.metric), self.cloud)
+        fit = partial(self._memory.measure, metric=settings.metric)
+        make = partial(choose_lens, settings.lens, self._memory.space(settings.metric), self.cloud, fit)
         return self._memory.recall("lens", (settings.lens, settings.metric), make)
 
     def _with_cover(self, settings: MapperSettings) -> tuple[MapperSettings, Lens, list[Note]]:
@@ -145,6 +146,7 @@ class Mapper:
 
     def _ball_graph(self, settings: MapperSettings, progress: Progress) -> Graph:
         space = self._memory.space(settings.metric)
+        check_size(space)
         notes: list[Note] = []
         eps = self._eps(settings, notes, progress)
         landmarks, nodes = balls(space, eps, progress)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from topolens.analysis.corpus.corpus import attribute_name
 from topolens.analysis.embeddings.cloud import Cloud
 from topolens.analysis.mapper.notices import Note
 from topolens.analysis.mapper.settings import LENSES
@@ -21,7 +22,7 @@ REFERENCE_POINTS = 2000
 DENSITY_NEIGHBOURS = 15
 _ATTRIBUTE = "attribute:"  # for an attribute that is named like a built-in lens
 _COMPONENT = re.compile(r"pca([1-9][0-9]{0,4})?")
-_CONSTANT = 1e-3  # of the values' size; unit vectors stored in half precision vary less
+_CONSTANT = 0.01  # of the longest norm; unit vectors stored in half precision vary less
 
 Measure = Callable[[Space], np.ndarray]
 
@@ -33,17 +34,17 @@ class Lens:
     notes: tuple[Note, ...] = ()
 
 
-def choose_lens(name: str, space: Space, cloud: Cloud) -> Lens:
+def choose_lens(name: str, space: Space, cloud: Cloud, fit: Callable[[str], Measure | None]) -> Lens:
     """The lens of this name, or the first principal component if that lens would show nothing."""
     asked = "l2" if name == "auto" else name
-    measure = fit_lens(asked, space)
+    measure = fit(asked)
     values = measure(space) if measure else _attribute(asked.removeprefix(_ATTRIBUTE), cloud.tokens)
     if name == "auto":
         useless = _hardly_varies(space)
     else:
         useless = np.ptp(values) <= (1e-6 * np.abs(values).max() if measure else 0)
-    if useless and asked != "pca1" and np.ptp(other := _component(space, 1)(space)) > 0:
-        return Lens("pca1", other, (("other lens", {"asked": asked, "used": "pca1"}),))
+    if useless and asked != "pca1" and (other := fit("pca1")) and np.ptp(instead := other(space)) > 0:
+        return Lens("pca1", instead, (("other lens", {"asked": asked, "used": "pca1"}),))
     return Lens(asked, values)
 
 
@@ -98,21 +99,22 @@ def _component(space: Space, number: int) -> Measure:
 
 def _hardly_varies(space: Space) -> bool:
     """Whether the norms are constant, or mere noise across a flat shape around the origin, such as a ring."""
-    if np.ptp(space.norms) <= 10 * _CONSTANT * space.norms.max():
+    if np.ptp(space.norms) <= _CONSTANT * space.norms.max():
         return True
-    sample = space.vectors[seeded_sample(space.count, 128)].astype(float)
+    sample = space.vectors[seeded_sample(space.count, 64)].astype(float)
     sample -= sample.mean(axis=0)
-    variances = np.linalg.eigvalsh(sample @ sample.T)[::-1] / len(sample)
+    # A matrix product would wake BLAS's threads, which then spin and slow the work that follows.
+    variances = np.linalg.eigvalsh(np.vecdot(sample[:, None], sample))[::-1] / len(sample)
     return bool(variances[:3].sum() > 0.7 * variances.sum() and space.norms.var() < variances[0] / 4)
 
 
 def _attribute(name: str, tokens: pd.DataFrame | None) -> np.ndarray:
-    if tokens is None or name not in tokens:
+    if tokens is None or attribute_name(name) not in tokens:
         message = _(
             "There is no lens “{name}”. Choose one of {lenses}, or a numeric attribute of the corpus."
         )
         raise InputError(message.format(name=name, lenses=", ".join(LENSES)))
-    values = pd.to_numeric(tokens[name], errors="coerce").to_numpy(float, na_value=np.nan)
+    values = pd.to_numeric(tokens[attribute_name(name)], errors="coerce").to_numpy(float, na_value=np.nan)
     if len(bad := np.flatnonzero(~np.isfinite(values))):
         message = _("The attribute “{name}” cannot be a lens: it is not a number for “{word}” in row {row}.")
         raise InputError(message.format(name=name, word=tokens["word"].iloc[bad[0]], row=bad[0]))

@@ -65,11 +65,12 @@ def reduce_table(points: np.ndarray, k: int) -> Neighbours:
     lengths = squared_lengths(points)
     table = points @ points.T  # NumPy computes only half of this symmetric product
     table *= -2
-    table += lengths[:, None] + lengths
+    table += lengths[:, None]
+    table += lengths
     _zero_repeats(table, rounding(points))
     np.fill_diagonal(table, np.inf)
     known = min(k, count - 1)
-    found = np.argpartition(table, max(known - 1, 0))[:, :known]
+    found = _least_columns(table, known)
     found = found[rows, table[rows, found].argsort(kind="stable")]
     nearest, squares = np.repeat(rows, k, axis=1), np.full((count, k), np.inf, points.dtype)
     nearest[:, :known], squares[:, :known] = found, table[rows, found]
@@ -103,6 +104,17 @@ def join(points: np.ndarray, left: Neighbours, right: Neighbours) -> Neighbours:
         if sum(len(links.source) for links in near + far) > _PENDING_LINKS:
             whole, near, far = _absorb(whole, near, far), [], []
     return _absorb(whole, near, far) if near else whole
+
+
+def _least_columns(table: np.ndarray, k: int) -> np.ndarray:
+    """(rows, k). Partitioning the values and then looking for them is twice as fast as argpartition."""
+    last = max(k - 1, 0)
+    row, column = np.divmod(np.flatnonzero(table <= np.partition(table, last)[:, last, None]), table.shape[1])
+    tied = np.bincount(row) != k
+    found = np.empty((len(table), k), np.intp)
+    found[~tied] = column[~tied[row]].reshape(found[~tied].shape)
+    found[tied] = np.argpartition(table[tied], last)[:, :k]
+    return found
 
 
 def _zero_repeats(table: np.ndarray, slack: float) -> None:

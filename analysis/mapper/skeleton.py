@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from threadpoolctl import ThreadpoolController
 
@@ -20,8 +20,12 @@ from topolens.analysis.mapper.cover import Cover
 from topolens.analysis.mapper.neighbours import Neighbours, join, reduce_table, side_by_side
 from topolens.analysis.mapper.space import Space, rounding
 from topolens.analysis.progress import Progress
+from topolens.errors import InputError
+from topolens.i18n import _
 
 NOISE = -1
+MOST_PAIRS = 200_000_000_000  # summed over the intervals
+MOST_LINKS = 200_000_000
 _TABLE_POINTS = 1024
 _MOST_THREADS = 8
 _building = threading.Lock()  # the number of BLAS threads is one setting for the whole process
@@ -47,16 +51,19 @@ class Skeleton:
         near = self._within(np.broadcast_to(slots[:, None], nearest.shape), nearest, self.links.squares, eps)
         if kept is not None:
             near &= kept[nearest] & kept[:, None]
-        core = np.count_nonzero(near, axis=1) >= min_points - 1
+        places = np.flatnonzero(near)
+        source, target = places // nearest.shape[1], nearest.ravel()[places]
+        core = np.bincount(source, minlength=len(slots)) >= min_points - 1
         if kept is not None:
             core &= kept
-        near &= core[nearest]
-        border = np.flatnonzero(~core & near.any(axis=1))
-        anchors = nearest[border, near[border].argmax(axis=1)]
-        places = np.flatnonzero(near & core[:, None])
+        inner, to_core = core[source], core[target]
+        border, first = np.unique(source[to_core & ~inner], return_index=True)
+        anchors = target[to_core & ~inner][first]
+        inner &= to_core
         bridges = bridges.pick(self._within(*bridges, eps) & core[bridges.source] & core[bridges.target])
-        sources = np.concatenate([places // nearest.shape[1], bridges.source])
-        labels = connected(len(slots), sources, np.concatenate([nearest.ravel()[places], bridges.target]))
+        labels = connected(
+            len(slots), np.append(source[inner], bridges.source), np.append(target[inner], bridges.target)
+        )
         labels[~core] = NOISE
         labels[border] = labels[anchors]
         return labels
@@ -71,7 +78,9 @@ class Skeleton:
 
 def connected(count: int, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The component of each of `count` vertices."""
-    graph = coo_array((np.ones(len(sources)), (sources, targets)), shape=(count, count))
+    starts = np.concatenate([[0], np.cumsum(np.bincount(sources, minlength=count))], dtype=np.int32)
+    ends = targets[np.argsort(sources, kind="stable")].astype(np.int32, copy=False)  # nearly in order already
+    graph = csr_array((np.ones(len(ends)), ends, starts), shape=(count, count))
     return connected_components(graph, directed=False)[1]
 
 
@@ -81,6 +90,12 @@ def build_skeleton(space: Space, cover: Cover, k: int, dtype: Any, progress: Pro
     ranges = sorted(set(filled), key=lambda span: (span[0] - span[1], span))
     reducer = _Reducer(space, cover, k, dtype)
     work = np.cumsum([(stop - start) ** 2 for start, stop in ranges])
+    if work[-1] / 2 > MOST_PAIRS or k * np.diff(cover.ranges).sum() > MOST_LINKS:
+        message = _(
+            "These settings are too much work for {count} points. "
+            "Try a quantile cover, more intervals, less overlap or a lower minimum of points."
+        )
+        raise InputError(message.format(count=space.count))
     results, slack = {}, 0.0
     threads = min(_MOST_THREADS, max((library["num_threads"] for library in _blas().info()), default=1))
     # One interval per thread beats threads within a product: the work between products is shared too.

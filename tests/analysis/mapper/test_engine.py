@@ -89,6 +89,19 @@ def test_balls_that_overlap_too_much_are_refused(ring, monkeypatch):
         topolens.ball_mapper(ring(), eps=0.3)
 
 
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"intervals": 1}, "more intervals"),
+        ({"overlap": 0.9, "min_points": 100}, "less overlap"),
+        ({"kind": "ball"}, "classical"),
+    ],
+)
+def test_too_much_work_is_refused_at_once(settings, cause):
+    with pytest.raises(topolens.InputError, match=cause):
+        topolens.mapper(np.arange(700_000), **settings)
+
+
 def test_numpy_settings_and_read_only_input(ring):
     points = ring(width=70).astype(np.float32)
     points.flags.writeable = False
