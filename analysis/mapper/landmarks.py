@@ -1,4 +1,26 @@
 """Greedy landmarks: in row order, each point that no ball holds yet becomes the centre of a closed ball."""
+
+import numpy as np
+
+from topolens.analysis.mapper.nodes import split_sorted
+from topolens.analysis.mapper.space import Space, rounding, squared_distances, squared_lengths
+from topolens.analysis.progress import Progress, silent
+from topolens.errors import InputError
+from topolens.i18n import _
+
+MOST_POINTS = 200_000
+MOST_OVERLAPS = 200_000_000  # pairs of balls that share a point, counted once per point
+_CANDIDATES = 256
+
+
+def check_size(space: Space) -> None:
+    if space.count > MOST_POINTS:
+        message = _("A ball mapper takes up to {most} points, not {count}. Use the classical mapper.")
+        raise InputError(message.format(most=MOST_POINTS, count=space.count))
+
+
+def balls(space: Space, eps: float, progress: Progress = silent) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The landmarks, and the rows in each one's ball."""
     order, limit = np.arange(space.count), space.square(eps)
     points = space.centred(order, np.float32)
     if rounding(points) > 1e-3 * limit:
