@@ -48,7 +48,7 @@ def _select(name: str, choices: dict[str, str], value: str) -> dbc.Select:
 
 def _number(name: str, **limits: Any) -> html.Label:
     declared = TuningSettings.model_fields[name]
-    control = dbc.Input(declared.default, id=f"tune-{name}", type="number", **limits)
+    control = dbc.Input(value=declared.default, id=f"tune-{name}", type="number", **limits)
     return field(_(NUMBERS[name]), control, _(declared.description or ""))
 
 
