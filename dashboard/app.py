@@ -5,11 +5,12 @@ from pathlib import Path
 
 from dash import Dash
 from fastapi import FastAPI
+from starlette.middleware.errors import ServerErrorMiddleware
 from starlette.types import ASGIApp
 
 from topolens.dashboard import shell
 from topolens.dashboard.guard import Guard
-from topolens.dashboard.http import add_error_handlers, no_such_route
+from topolens.dashboard.http import add_error_handlers, explain_unexpected, no_such_route
 from topolens.features import feature_modules
 
 INDEX = """<!DOCTYPE html>
@@ -51,4 +52,6 @@ def dash_app() -> Dash:
 
 
 def create_app(host: str = "127.0.0.1") -> ASGIApp:
-    return Guard(dash_app(), host)
+    return ServerErrorMiddleware(
+        Guard(dash_app(), host), explain_unexpected
+    )  # the guard reads the database too

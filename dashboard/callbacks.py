@@ -9,8 +9,7 @@ from dash.exceptions import PreventUpdate
 from starlette.concurrency import run_in_threadpool
 
 from topolens.dashboard.guard import signed_in_user
-from topolens.dashboard.http import STATUSES
-from topolens.i18n import _
+from topolens.dashboard.http import STATUSES, unexpected
 from topolens.models.schema import new_id
 from topolens.models.team.actor import acting_as
 
@@ -35,9 +34,9 @@ def callback(*dependencies: Any, **options: Any) -> Callable[[Function], Functio
                 raise
             except USER_ERRORS as error:
                 notify(str(error), "danger")
-            except Exception:
-                log.exception("The callback %s failed", function.__qualname__)
-                notify(_("Something went wrong on the server; its log has the details. Try again."), "danger")
+            except Exception as error:
+                log.exception("A callback failed", extra={"callback": function.__qualname__})
+                notify(unexpected(error), "danger")
             return dash.no_update
 
         # Dash would run a plain function on the event loop, and hold up everyone else.

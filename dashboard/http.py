@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from topolens.dashboard.guard import signed_in_user
 from topolens.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from topolens.i18n import _
+from topolens.models.database import storage_problem
 from topolens.models.team.actor import Actor, acting_as
 
 STATUSES = {InputError: 422, NotFoundError: 404, ForbiddenError: 403, ConflictError: 409}
@@ -39,6 +40,16 @@ def no_such_route() -> None:
     raise NotFoundError(_("There is no such route. /api/v1/openapi.json lists them."))
 
 
+def unexpected(error: Exception) -> str:
+    return storage_problem(error) or _(
+        "Something went wrong on the server; its log has the details. Try again."
+    )
+
+
+def explain_unexpected(request: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": unexpected(error)}, 503 if storage_problem(error) else 500)
+
+
 def add_error_handlers(server: FastAPI) -> None:
     def explain(request: Request, error: Exception) -> Response:
         status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
@@ -52,6 +63,7 @@ def add_error_handlers(server: FastAPI) -> None:
         )
         return JSONResponse({"detail": "; ".join(causes)}, 422)
 
+    server.add_exception_handler(Exception, explain_unexpected)  # the error is still logged
     for kind in STATUSES:
         server.add_exception_handler(kind, explain)
     server.add_exception_handler(RequestValidationError, explain_invalid)

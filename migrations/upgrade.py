@@ -15,6 +15,7 @@ from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.database import engine
 
+SCRIPTS = "topolens:migrations"
 ADVISORY_LOCK = 0x70701E25
 
 
@@ -36,7 +37,7 @@ def upgrade() -> None:
 
 def _upgrade(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "topolens:migrations")
+    config.set_main_option("script_location", SCRIPTS)
     scripts = ScriptDirectory.from_config(config)
     current = MigrationContext.configure(connection).get_current_revision()
     if current == scripts.get_current_head():

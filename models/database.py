@@ -1,5 +1,6 @@
 """Connections and transactions."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,9 +9,11 @@ from typing import Any, TypeVar
 from pydantic_core import to_json
 from sqlalchemy import Engine, create_engine, event, select
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from topolens import settings
+from topolens.i18n import _
 from topolens.models.schema import Base, all_tables
 
 Row = TypeVar("Row", bound=Base)
@@ -46,6 +49,20 @@ def transaction() -> Iterator[Session]:
     with Session(engine(), expire_on_commit=False) as session:
         yield session
         session.commit()
+
+
+def storage_problem(error: BaseException) -> str | None:
+    """What to tell the user, if the error comes from a full disk or an unreachable database."""
+    cause = getattr(error, "orig", error)
+    if (
+        getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == "53100"
+        or getattr(cause, "errno", None) == errno.ENOSPC
+    ):
+        return _("The server's disk is full, so this was not stored. What was stored before is safe.")
+    if isinstance(error, OperationalError):
+        return _("The database is not answering, so this was not stored. Try again in a moment.")
+    return None
 
 
 def get_or_insert(session: Session, table: type[Row], key: dict[str, Any], **values: Any) -> Row:

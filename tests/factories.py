@@ -50,12 +50,12 @@ def secret_of(actor, kind):
     return secret
 
 
-def client_of(actor):
+def client_of(actor, **options):
     """Enter it with `with`. With None it is signed out."""
     from topolens.dashboard.app import create_app
 
     headers = {"Authorization": f"Bearer {secret_of(actor, 'token')}"} if actor else {}
-    return TestClient(create_app(), "http://127.0.0.1", headers=headers, follow_redirects=False)
+    return TestClient(create_app(), "http://127.0.0.1", headers=headers, follow_redirects=False, **options)
 
 
 @cache

@@ -51,13 +51,14 @@ def _enqueue(target: "Queue", run_id: str) -> None:
     target.enqueue_call(function, (run_id,), timeout=-1, result_ttl=0, failure_ttl=3600, job_id=job_id)
 
 
-def has_workers(lane: str) -> bool:
+def worker_hosts(lane: str) -> list[str]:
+    """The host of each RQ worker that serves the lane."""
     if not (url := settings.redis_url()):
-        return False
+        return []
     from redis import RedisError
     from rq import Worker
 
     try:
-        return Worker.count(queue=queue(url, lane, False)) > 0
+        return [str(worker.hostname) for worker in Worker.all(queue=queue(url, lane, False))]
     except RedisError:
-        return False
+        return []

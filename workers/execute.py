@@ -2,17 +2,20 @@
 
 import logging
 import pkgutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from topolens import settings
 from topolens.errors import ForbiddenError, InputError, NotFoundError
 from topolens.i18n import _
-from topolens.models.database import transaction
+from topolens.models.database import storage_problem, transaction
 from topolens.models.runs import approved_models, attempts, runs
 from topolens.models.runs.tables import Run
+from topolens.models.schema import now
 from topolens.models.team.actor import acting_as
 from topolens.models.tuning import checkpoints
 from topolens.workers import delivery
@@ -23,6 +26,11 @@ from topolens.workers.submit import follow_up
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.5
+LANE_SECONDS = {"instant": 600, "short": 4 * 3600, "long": 7 * 24 * 3600}
+PATIENCE_SECONDS = 15
+
+# Set when a stopped run goes on regardless, as in a library's long call. Only ending the process helps.
+ignored = Event()
 
 
 @contextmanager
@@ -56,11 +64,15 @@ def execute(run_id: str) -> None:
             attempts.discard(session, run)
     except Exception as error:
         with transaction() as session:
-            attempts.fail(session, run, _reason(run, error))
+            if getattr(error, "connection_invalidated", False):  # the database restarted under it
+                attempts.release(session, run, crashes=run.crashes + 1)
+            else:
+                attempts.fail(session, run, _reason(run, error))
     except BaseException:  # this process is being stopped
         with transaction() as session:
             attempts.release(session, run)
         raise
+    log.info("An attempt ended", extra={"run": run.id, "kind": run.kind, "attempt": run.attempt})
     delivery.deliver()
 
 
@@ -83,18 +95,30 @@ def _attempt(run: Run) -> None:
 
 
 def _beat(job: Job) -> None:
+    run, limit = job.run, settings.run_seconds() or LANE_SECONDS[job.run.lane]
     try:
         with transaction() as session:
-            job.abandoned = not attempts.renew(session, job.run, **job.columns.copy())
+            if run.started_at and (now() - run.started_at).total_seconds() > limit:
+                reason = _("It was stopped after {seconds:,.0f} s. TOPOLENS_RUN_SECONDS sets this limit.")
+                attempts.fail(session, run, reason.format(seconds=limit))
+            if not attempts.renew(session, run, **job.columns.copy()):
+                job.abandoned_at = job.abandoned_at or time.monotonic()
     except SQLAlchemyError as error:  # the lease outlasts a short outage
-        log.warning("Run %s missed a heartbeat: %s", job.run.id, error)
+        log.warning("A heartbeat was missed: %s", error, extra={"run": run.id})
+    if job.abandoned_at and time.monotonic() - job.abandoned_at > PATIENCE_SECONDS:
+        ignored.set()
 
 
 def _reason(run: Run, error: Exception) -> str:
     if isinstance(error, InputError | NotFoundError | ForbiddenError):
         return str(error)
-    log.error("Run %s failed", run.id, exc_info=error)
-    if isinstance(error, MemoryError):
+    log.error("A run failed", exc_info=error, extra={"run": run.id, "kind": run.kind})
+    if problem := storage_problem(error):
+        return problem
+    # torch reports it as a RuntimeError.
+    if isinstance(error, MemoryError) or any(
+        each in str(error) for each in ("out of memory", "allocate memory")
+    ):
         return _("The worker ran out of memory. Try fewer tokens or a smaller model.")
     cause = getattr(error, "orig", error)  # a database error without its SQL
     return f"{type(cause).__name__}: {cause}"[:500]

@@ -44,8 +44,12 @@ class Job:
         self.parameters = parameters
         self.inputs = inputs  # by the name of the parameter
         self.columns: dict[str, Any] = {}  # written to the run with each heartbeat
-        self.abandoned = False
+        self.abandoned_at: float | None = None
         self._written: Counter[str] = Counter()
+
+    @property
+    def abandoned(self) -> bool:
+        return self.abandoned_at is not None
 
     def progress(self, share: float) -> None:
         """Cheap enough for any loop. This is also where a cancelled run stops."""

@@ -15,7 +15,7 @@ from topolens.logs import configure_logs
 from topolens.models.database import transaction
 from topolens.models.runs import attempts
 from topolens.models.runs.tables import Run
-from topolens.workers.execute import execute
+from topolens.workers.execute import execute, ignored
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +45,17 @@ def _exit_with_supervisor() -> None:
     os._exit(1)
 
 
+def _exit_when_stuck() -> None:
+    ignored.wait()
+    log.warning("A stopped run would not end, so its lane starts afresh")
+    os._exit(1)
+
+
 def main(lane: str) -> None:
     configure_logs()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    Thread(target=_exit_with_supervisor, daemon=True).start()
+    for watch in (_exit_with_supervisor, _exit_when_stuck):
+        Thread(target=watch, daemon=True).start()
     if lane == "long" and hasattr(os, "nice"):
         os.nice(5)  # pages and explanations come first
     with suppress(KeyboardInterrupt):

@@ -37,7 +37,7 @@ def wait(wanted: Sequence[Run], show: Callable[[list[Run]], None] = lambda chain
             sweep()
             with transaction() as session:
                 ready = session.scalar(attempts.ready().where(Run.id.in_(ids)))
-            if ready and not delivery.has_workers(ready.lane):
+            if ready and not delivery.worker_hosts(ready.lane):
                 execute(ready.id)
             else:
                 time.sleep(POLL_SECONDS)

@@ -14,9 +14,9 @@ from scipy.spatial.distance import cdist
 
 from topolens.analysis.mapper.graph import Graph
 
-SMALLEST, LARGEST = 7.0, 26.0  # radii
-GAP = 10.0
-ASPECT = 1.3
+SMALLEST, LARGEST = 8.0, 28.0  # radii
+GAP = 9.0
+ASPECT = 1.7
 _PIVOTS = 24
 _MOST_FOR_STRESS = 1200
 _COLUMNS = 400

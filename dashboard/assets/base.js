@@ -28,11 +28,11 @@ window.dash_clientside.shell = {
 };
 
 // One tooltip for every term, on the body so that scrolling panes cannot clip it.
-for (const name of ["mouseover", "focusin"]) {
+for (const name of ["mouseover", "focusin", "click"]) {
   document.addEventListener(name, ({ target }) => {
     document.querySelector(".meaning")?.remove();
     const term = target.closest?.("[data-meaning]");
-    if (!term) return;
+    if (!term || (name === "click" && term.matches("button"))) return;
     const tip = Object.assign(document.createElement("div"), { className: "meaning", role: "tooltip" });
     tip.textContent = term.dataset.meaning;
     document.body.append(tip);

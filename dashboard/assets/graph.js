@@ -29,6 +29,7 @@ topolens.GraphView = class {
     cy.on("mouseover mouseout", "node, edge", ({ type }) => {
       cy.container().style.cursor = type === "mouseover" ? "pointer" : "";
     });
+    cy.on("zoom", () => this.sizeHalos());
     new ResizeObserver(() => this.fit()).observe(this.pane);
   }
 
@@ -75,6 +76,7 @@ topolens.GraphView = class {
     cy.batch(() => {
       cy.elements().remove();
       cy.add(elements);
+      this.marked = cy.collection();
     });
     cy.renderer().textureOnViewport = elements.length > topolens.GraphView.SMOOTH_UP_TO;
     if (refit) this.fit();
@@ -86,20 +88,29 @@ topolens.GraphView = class {
     if (cy.zoom() > 1.2) cy.zoom(1.2).center();
   }
 
+  nodes(numbers) {
+    return this.cy.collection(numbers.map((node) => this.cy.$id(`n${node}`)[0]).filter(Boolean));
+  }
+
+  // A few marked nodes must stand out however far the view is zoomed out.
+  sizeHalos() {
+    if (this.marked.length < 100) this.marked.nodes().not(".partly").style("underlay-padding", Math.max(9, 7 / this.cy.zoom()));
+  }
+
   // Each choice is {kind, nodes, partly} or null; `partly` lists nodes that are less than half selected.
   mark(choices) {
     const { cy } = this;
-    const nodesOf = (numbers) => cy.collection(numbers.map((node) => cy.$id(`n${node}`)[0]).filter(Boolean));
     cy.batch(() => {
-      this.marked.removeClass("first second partly");
+      this.marked.removeClass("first second partly").removeStyle("underlay-padding");
       this.marked = cy.collection();
       choices.forEach((choice, index) => {
         if (!choice) return;
-        const nodes = nodesOf(choice.nodes);
+        const nodes = this.nodes(choice.nodes);
         const parts = choice.kind === "tokens" ? nodes : nodes.union(nodes.edgesWith(nodes));
         this.marked.merge(parts.addClass(index ? "second" : "first"));
-        nodesOf(choice.partly ?? []).addClass("partly");
+        this.nodes(choice.partly ?? []).addClass("partly");
       });
+      this.sizeHalos();
     });
   }
 };

@@ -26,6 +26,7 @@ topolens.MapperControls = class {
       return { eps: Number((low * (high / low) ** (value / topolens.MapperControls.SLIDER_STEPS)).toPrecision(4)) };
     }
     if (name === "eps" || name === "intervals") return { [name]: String(value ?? "").trim().replace(",", ".") || "auto" };
+    if (name === "beside" && value === "none") return { beside: "" };
     return { [name]: value || value === 0 ? value : "" };
   }
 
@@ -38,7 +39,7 @@ topolens.MapperControls = class {
   }
 
   showView(view) {
-    const defaults = { size: "count", width: "jaccard", layout: "force", jaccard: 0, search: "", beside: "", projection: "pca" };
+    const defaults = { size: "count", width: "jaccard", layout: "force", jaccard: 0, search: "", beside: "none", projection: "pca" };
     for (const [name, usual] of Object.entries(defaults)) this.put(name, view[name] ?? usual);
     this.put("only", Boolean(view.only));
     this.press("mode", ({ mode }) => mode === (view.mode ?? "node"));

@@ -111,6 +111,7 @@ topolens.Workspace = class {
       return data;
     } catch (error) {
       status.replaceChildren(error.message);
+      if (error instanceof TypeError) this.poll = setTimeout(() => this.refresh(), 2000); // the server is away
       if (side === this.graph) this.controls.find(".mapper-draft").hidden = false;
       return null;
     } finally {

@@ -1,6 +1,7 @@
 """The mapper page's controls. Each is named for a part of the view; `mapper.js` keeps them in step."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -22,6 +23,7 @@ from topolens.models.mapper.stored import EMBEDDING_KINDS, root_corpus
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
+from topolens.models.tuning.checkpoints import name_for_people
 
 SLIDER_STEPS = 200
 
@@ -52,8 +54,9 @@ def action(label: Any, name: str, meaning: str = "", css: str = "btn-light", **d
     return html.Button(label, className=f"btn btn-sm {css}", **marks)
 
 
-def embedding_name(embedding: Run) -> str:
-    model = (embedding.model or _("ready-made vectors")).rstrip("/").rpartition("/")[2]
+def embedding_name(actor: Actor, embedding: Run) -> str:
+    model = embedding.parameters.get("model")
+    model = Path(name_for_people(actor, model)).name if model else _("ready-made vectors")
     where = embedding.parameters.get("where")
     return " · ".join(filter(None, [root_corpus(embedding).parameters["name"], model, where]))
 
@@ -78,7 +81,7 @@ def toolbar(actor: Actor, embedding: Run, others: list[Run]) -> html.Div:
         "csv": _("Members as CSV"),
     }
     exports = [action(label, "export", css="dropdown-item", type=name) for name, label in files.items()]
-    search = _typed("search", type="search", placeholder=_("Search words or labels"), maxLength=1000)
+    search = _typed("search", type="search", placeholder=_("Word or label"), maxLength=1000)
     return html.Div(
         [
             action(_("Settings"), "settings"),
@@ -90,7 +93,7 @@ def toolbar(actor: Actor, embedding: Run, others: list[Run]) -> html.Div:
             html.Span(className="flex-fill"),
             unlabelled(
                 _("Embedding"),
-                _choice("embedding", {each.id: embedding_name(each) for each in others}),
+                _choice("embedding", {each.id: embedding_name(actor, each) for each in others}),
                 "mapper-embedding",
             ),
             action(
@@ -153,9 +156,9 @@ def settings(actor: Actor, embedding: Run, others: list[Run]) -> html.Aside:
     ]
     jaccard = _("The tokens that two nodes share, as a share of the tokens in either.")
     curve = _("Each token's distance to its minPts-th neighbour, in rising order. The line marks eps.")
-    beside = {"": _("nothing")} | {
+    beside = {"none": _("nothing")} | {
         f"{each.id}:{layer}": _("Layer {layer}").format(layer=layer)
-        + ("" if each is embedding else f" · {embedding_name(each)}")
+        + ("" if each is embedding else f" · {embedding_name(actor, each)}")
         for each in others
         if root_corpus(each).id == root_corpus(embedding).id
         for layer in each.result["layers"]

@@ -11,12 +11,15 @@ from topolens.dashboard.boards.pinning import pin_button
 from topolens.dashboard.callbacks import callback
 from topolens.dashboard.mapper.controls import action
 from topolens.dashboard.mapper.scene import Scene, scene_of
-from topolens.dashboard.mapper.selection import selected
+from topolens.dashboard.mapper.selection import selected, written
 from topolens.dashboard.mapper.view import View
 from topolens.dashboard.notes.thread import notes_on
+from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.widgets import facts, term
 from topolens.i18n import _
 from topolens.models.mapper.elements import target_of
+from topolens.models.notes.carrying import Place, graph_notes
+from topolens.models.notes.tables import Note
 from topolens.models.provenance import activity
 from topolens.models.runs.tables import Run
 from topolens.models.targets import targets
@@ -25,6 +28,7 @@ from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.workers.kind import describe, validated
 
+MOST_NOTED = 12
 PINNED = {"colour", "size", "width", "jaccard", "layout", "projection", "search", "only", "compare"}
 
 
@@ -43,6 +47,15 @@ def _figures(scene: Scene) -> list[Any]:
     }
     notices = [*scene.embedding.result["notices"], *scene.graph.notices]
     return [facts(shown), *(html.P(notice, className="muted small mt-2 mb-0") for notice in notices)]
+
+
+def _noted(scene: Scene, placed: list[tuple[Note, Place]]) -> list[Any]:
+    links = []
+    for note, place in placed[-MOST_NOTED:]:
+        words = ", ".join(note.current.keywords) or note.current.claim or note.current.text
+        selection = written(scene.graph, place.kind, place.nodes, note.target_id)
+        links.append(action(words[:120], "set", css="btn-link mapper-noted", select=selection))
+    return links
 
 
 @callback(
@@ -75,20 +88,19 @@ def discuss(actor: Actor, asked: dict[str, Any]) -> tuple[Any, ...]:
     )
     if element:
         return element_panel(actor, element, _target(actor, scene, run, view.compare)), notes, pin, None
-    record = html.A(
-        _("How it was made"),
-        href=f"/projects/{run.project_id}/runs/{run.id}",
+    placed = graph_notes(actor, run)
+    session = projects.may(actor, run.project_id, "editor") and html.A(
+        _("Annotate as a team"),
+        href=f"/projects/{run.project_id}/sessions/new?graph={run.id}",
         className="btn btn-sm btn-light",
     )
-    return (
-        None,
-        None,
-        None,
-        [
-            html.Section([*_figures(scene), html.Div([record, pin], className="actions mt-2")]),
-            html.Section(notes),
-        ],
-    )
+    record = html.A(_("How it was made"), href=record_url(run), className="btn btn-sm btn-light")
+    about = [
+        html.Section([*_figures(scene), html.Div([record, pin, session], className="actions mt-2")]),
+        html.Section([html.H3(_("Annotated parts")), *_noted(scene, placed)]) if placed else None,
+        html.Section(notes),
+    ]
+    return None, None, None, about
 
 
 def trajectory_fold() -> html.Details:

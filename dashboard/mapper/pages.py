@@ -5,6 +5,7 @@ from typing import Any
 import dash_bootstrap_components as dbc
 from dash import ALL, Input, Output, dcc, html
 
+from topolens.dashboard.agents.keywords import keywords_switch
 from topolens.dashboard.callbacks import in_browser
 from topolens.dashboard.mapper import controls, details, strip
 from topolens.dashboard.mapper.discussion import trajectory_fold
@@ -13,6 +14,7 @@ from topolens.dashboard.mapper.picture import canvas, scatter
 from topolens.dashboard.mapper.selection import selection_of
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.progress import run_progress
+from topolens.dashboard.tuning.mapper_controls import tuning_controls
 from topolens.dashboard.widgets import empty_state
 from topolens.i18n import N_, _
 from topolens.models.mapper.stored import EMBEDDING_KINDS, root_corpus
@@ -87,7 +89,9 @@ def workspace(actor: Actor, query: dict[str, str], project: Project) -> Any:
     }
     fit = controls.action(_("Fit"), "fit", _("Show the whole graph. Key: F"))
     panes = [
-        _pane("mapper-graph", controls.search_bar(), html.Div(fit, className="pane-tools")),
+        _pane(
+            "mapper-graph", controls.search_bar(), html.Div([keywords_switch(), fit], className="pane-tools")
+        ),
         _pane("mapper-beside", hidden=True),
         scatter(html.Div(className="pane-status", role="status"), controls.projection_bar(), hidden=True),
     ]
@@ -97,7 +101,13 @@ def workspace(actor: Actor, query: dict[str, str], project: Project) -> Any:
         controls.eps_bar(projects.may(actor, project.id, "editor")),
         html.Div(id="mapper-strip", className="mapper-strip"),
     ]
-    side = [_welcome(), details.layout(), landing_fold(embedding), trajectory_fold()]
+    side = [
+        tuning_controls(actor, embedding),
+        _welcome(),
+        details.layout(),
+        landing_fold(embedding),
+        trajectory_fold(),
+    ]
     return html.Div(
         [
             html.H1(_("Mapper"), className="visually-hidden"),

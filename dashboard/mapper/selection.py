@@ -40,12 +40,18 @@ def _path(graph: Graph, nodes: list[int]) -> Element:
     return Element(graph, "path", tuple(nodes), tuple(graph.nodes[node] for node in nodes))
 
 
+def written(graph: Graph, kind: str, nodes: tuple[int, ...], target_id: str) -> str:
+    if kind == "tokens":
+        return f"tokens:{target_id}"
+    if kind == "component":
+        return f"component:{graph.components.index(list(nodes))}"
+    return f"{kind}:{'-'.join(map(str, nodes))}"
+
+
 def selection_of(target: Target) -> str:
     if target.kind not in elements.KIND_NAMES:
         return ""
-    if target.kind == "tokens":
+    if target.run.kind != "graph":
         return f"tokens:{target.id}"
     element = elements.element_of(target)
-    if target.kind == "component":
-        return f"component:{element.graph.components.index(list(element.nodes))}"
-    return f"{target.kind}:{'-'.join(map(str, element.nodes))}"
+    return written(element.graph, element.kind, element.nodes, target.id)

@@ -120,7 +120,7 @@ def show_strip(actor: Actor, asked: dict[str, Any], ticks: int | None) -> tuple[
             _("Purity"),
             _("The share of tokens that have their node's commonest {label}.").format(label=label),
         ),
-        picture
+        element
         and term(_("Selection"), _("Each block is a component that holds selected tokens; grey is noise.")),
     ]
     return [

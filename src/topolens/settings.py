@@ -24,6 +24,10 @@ def redis_url() -> str | None:
     return os.environ.get("TOPOLENS_REDIS_URL") or None
 
 
+def run_seconds() -> float | None:
+    return float(os.environ.get("TOPOLENS_RUN_SECONDS") or 0) or None
+
+
 def wants_example() -> bool:
     return os.environ.get("TOPOLENS_EXAMPLE") != "0"
 

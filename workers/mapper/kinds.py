@@ -7,6 +7,7 @@ from topolens.analysis.embeddings.pooling import Pooling
 from topolens.analysis.mapper.settings import MapperSettings
 from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.i18n import N_
+from topolens.models.corpus.stored import CORPUS_KINDS
 from topolens.models.mapper.stored import EMBEDDING_KINDS, check_layer, layers_by_interest
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
@@ -19,7 +20,7 @@ ProjectionMethod = Literal["pca", "mds", "tsne", "umap"]
 
 
 class EmbeddingParameters(Parameters):
-    corpus: Annotated[str, FromRun("corpus")]
+    corpus: Annotated[str, FromRun(*CORPUS_KINDS)]
     model: Annotated[str, ModelName()] = Field(DEFAULT_ENCODER, min_length=1, max_length=1000)
     layers: list[Layer] | None = Field(None, min_length=1, description="By default, 1 to the last.")
     where: str | None = Field(None, max_length=10_000, description="`role`, `upos=ADP,SCONJ` or `*`.")

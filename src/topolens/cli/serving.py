@@ -44,7 +44,7 @@ def serve(host: str, port: int, no_browser: bool) -> None:
     with suppress(KeyboardInterrupt), nullcontext() if settings.redis_url() else supervising():
         # No access log: addresses can hold secrets.
         config = uvicorn.Config(
-            create_app(host), log_level="warning", access_log=False, timeout_graceful_shutdown=3
+            create_app(host), log_config=None, access_log=False, timeout_graceful_shutdown=3
         )
         click.echo(f"Topolens is running; Ctrl-C stops it. Sign in with this one-time link:\n\n  {link}\n")
         if not no_browser:
@@ -60,11 +60,17 @@ def serve(host: str, port: int, no_browser: bool) -> None:
     type=click.Choice(["instant", "short", "long"]),
     help="Take only runs of this lane; may be repeated.",
 )
-def worker(lanes: tuple[str, ...]) -> None:
+@click.option("--check", is_flag=True, help="Only check that an RQ worker on this host serves each lane.")
+def worker(lanes: tuple[str, ...], check: bool) -> None:
     """Execute runs from RQ on TOPOLENS_REDIS_URL (without it, from the database)."""
+    from topolens.workers.delivery import worker_hosts
     from topolens.workers.kind import LANES
     from topolens.workers.supervisor import supervising
 
+    if check:
+        if idle := [lane for lane in lanes or LANES if socket.gethostname() not in worker_hosts(lane)]:
+            raise click.ClickException(f"No worker on this host serves: {', '.join(idle)}.")
+        return
     open_database()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), supervising(lanes or LANES):

@@ -1,0 +1,1 @@
+"""The admins' page of workers and queues."""

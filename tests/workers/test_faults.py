@@ -1,0 +1,212 @@
+"""Faults, done to real processes. A run is caught in mid-flight by a download that the test holds up."""
+
+import json
+import signal
+import time
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Thread
+
+import httpx2
+import psutil
+import pytest
+from sqlalchemy import event, select, update
+
+from tests import services
+from tests.factories import (
+    both_databases,
+    client_of,
+    example_model,
+    make_corpus,
+    make_project,
+    secret_of,
+    the_owner,
+)
+from tests.services import Process, Server, until
+from topolens.migrations.upgrade import upgrade
+from topolens.models.database import engine, transaction
+from topolens.models.runs import files
+from topolens.models.runs.tables import Chunk, Run
+from topolens.models.schema import now
+from topolens.models.targets import targets
+from topolens.workers import delivery
+from topolens.workers.execute import execute
+from topolens.workers.submit import submit
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Downloads wait until this is set."""
+    opened = Event()
+
+    class Slow(BaseHTTPRequestHandler):
+        def do_GET(self):
+            opened.wait(120)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"whole")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Slow) as source:
+        Thread(target=source.serve_forever, daemon=True).start()
+        monkeypatch.setenv("TOPOLENS_STREUSLE_URL", f"http://127.0.0.1:{source.server_port}/")
+        yield opened
+        opened.set()
+        source.shutdown()
+
+
+@pytest.fixture
+def start_worker(database, request, gate):
+    """With RQ on Postgres, and without on SQLite."""
+    if database == "postgres":
+        request.getfixturevalue("redis")
+
+    def start():
+        request.addfinalizer((worker := Process("worker", "--lane", "short")).stop)
+        return worker
+
+    return start
+
+
+def download(actor):
+    return submit(actor, make_project(actor).id, "download", {"name": "streusle-4.2"})
+
+
+def reaches(run, status, attempt):
+    def look():
+        with transaction() as session:
+            found = session.get(Run, run.id)
+        return found if (found.status, found.attempt) == (status, attempt) else None
+
+    return until(look, what=f"attempt {attempt} to be {status}")
+
+
+def lane_of(worker):
+    return until(psutil.Process(worker.process.pid).children)[0]
+
+
+def let_the_lease_run_out():
+    with transaction() as session:
+        session.execute(update(Run).values(lease_until=now() - timedelta(seconds=1)))
+
+
+def assert_one_result(run):
+    assert files.read(run, "file") == b"whole"
+    with transaction() as session:
+        assert session.scalars(select(Chunk.attempt).filter_by(run_id=run.id)).all() == [run.attempt]
+
+
+@both_databases
+def test_a_killed_lane_is_restarted_and_its_run_done_again(actor, start_worker, gate):
+    worker, run = start_worker(), download(actor)
+    assert reaches(run, "running", 1).lease_until - now() < timedelta(seconds=25)
+    lane_of(worker).kill()
+    let_the_lease_run_out()
+    gate.set()
+    assert_one_result(reaches(run, "done", 2))
+    assert json.loads(worker.output.splitlines()[1])["levelname"] == "WARNING"
+
+
+def test_a_paused_worker_cannot_overwrite_the_newer_attempt(actor, start_worker, gate):
+    worker, run = start_worker(), download(actor)
+    reaches(run, "running", 1)
+    paused = lane_of(worker)
+    while True:  # a pause inside the heartbeat's transaction would hold its row lock
+        paused.suspend()
+        time.sleep(0.1)
+        with transaction() as session:
+            if session.scalar(select(Run.id).with_for_update(skip_locked=True)):
+                break
+        paused.resume()
+    let_the_lease_run_out()
+    reaches(run, "queued", 1)
+    gate.set()
+    execute(run.id)
+    done = reaches(run, "done", 2)
+    paused.resume()
+    reaches(download(actor), "done", 1)
+    assert reaches(run, "done", 2).finished_at == done.finished_at
+    assert_one_result(done)
+
+
+def test_queued_runs_finish_after_redis_is_wiped_or_down(actor, redis, start_worker, gate):
+    gate.set()
+    before = download(actor)
+    assert delivery.queue(redis.url, "short", False).count == 1
+    redis.stop()
+    during = download(actor)
+    redis.start()
+    start_worker()
+    for run in (before, during):
+        assert_one_result(reaches(run, "done", 1))
+    redis.stop()
+    redis.start()
+    assert_one_result(reaches(download(actor), "done", 1))
+
+
+def test_a_run_past_its_time_fails_with_the_reason_and_the_worker_goes_on(
+    actor, start_worker, gate, monkeypatch
+):
+    monkeypatch.setenv("TOPOLENS_RUN_SECONDS", "6")
+    start_worker()
+    assert "stopped after 6 s" in reaches(download(actor), "failed", 1).message
+    gate.set()
+    assert_one_result(reaches(download(actor), "done", 1))
+
+
+def test_a_run_out_of_memory_fails_with_the_reason(actor, project, monkeypatch):
+    import torch
+
+    monkeypatch.setattr("topolens.workers.mapper.embedding.plan_embedding", lambda *asked: torch.empty(2**50))
+    run = submit(
+        actor, project.id, "embedding", {"corpus": make_corpus(actor, project).id, "model": example_model()}
+    )
+    execute(run.id)
+    assert "ran out of memory" in reaches(run, "failed", 1).message
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_full_disk_is_named_and_stored_work_stays_readable(actor, project):
+    corpus = make_corpus(actor, project)
+    run = submit(actor, project.id, "embedding", {"corpus": corpus.id, "model": example_model()})
+    with client_of(actor, raise_server_exceptions=False) as client:
+        # SQLite reports its page limit exactly as it does a full disk.
+        event.listen(
+            engine(), "checkout", lambda connection, *rest: connection.execute("PRAGMA max_page_count=1")
+        )
+        execute(run.id)
+        refused = client.post(
+            f"/api/v1/projects/{project.id}/corpora", files={"file": ("a.txt", b"Go on. " * 9000)}
+        )
+        assert (refused.status_code, "disk is full" in refused.text) == (503, True)
+        assert "disk is full" in client.get(f"/api/v1/runs/{run.id}").json()["message"]
+        assert client.get(f"/api/v1/corpora/{corpus.id}/tokens.csv").status_code == 200
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_ctrl_c_leaves_no_process_and_hands_the_run_back(actor, gate):
+    server, run = Server(), download(actor)
+    reaches(run, "running", 1)
+    family = psutil.Process(server.process.pid).children(recursive=True)
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(20) == 0
+    assert len(family) == 3 and not any(process.is_running() for process in family)
+    assert "Traceback" not in server.output
+    assert reaches(run, "queued", 1).crashes == 0
+
+
+def test_an_acknowledged_note_survives_a_crash_of_postgres(postgres, redis, tmp_path, monkeypatch, request):
+    request.addfinalizer((own := services.Postgres()).close)
+    monkeypatch.setenv("TOPOLENS_DATABASE_URL", own.new_database())
+    upgrade()
+    with the_owner() as actor:
+        target = targets.point_at(actor, make_corpus(actor, make_project(actor)), "corpus", {}, "corpus")
+        headers = {"Authorization": f"Bearer {secret_of(actor, 'token')}"}
+    request.addfinalizer((server := Server()).stop)
+    notes = f"{server.url}/api/v1/targets/{target.id}/notes"
+    httpx2.post(notes, json={"text": "Kept"}, headers=headers).raise_for_status()
+    own.stop()
+    refused = httpx2.post(notes, json={"text": "Refused"}, headers=headers)
+    own.start()
+    assert (refused.status_code, "database is not answering" in refused.text) == (503, True)
+    listed = httpx2.get(notes, headers=headers).text
+    assert "Kept" in listed and "Refused" not in listed
