@@ -19,7 +19,7 @@ from torch import Tensor
 
 from topolens.analysis.functions.layers import block_state, blocks, head_projections
 from topolens.analysis.functions.result import CausalTest, Head, Trial
-from topolens.analysis.functions.tasks import TASK_NAMES, task_pairs
+from topolens.analysis.functions.tasks import MAX_PAIRS, MIN_PAIRS, TASK_NAMES, task_pairs
 from topolens.analysis.loading import LoadedModel
 from topolens.analysis.progress import Progress, silent
 from topolens.analysis.prompts import forward
@@ -33,7 +33,6 @@ Pair = tuple[str, str]
 Question = tuple[list[int], list[int]]  # the prompt's ids, and the answer's
 
 SHOTS, CLEAN_PROMPTS, SHUFFLED_PROMPTS, RANDOM_VECTORS, LAYERS_TRIED = 10, 20, 8, 10, 8
-MIN_PAIRS, MAX_PAIRS = 2 * (SHOTS + 1), 1000
 
 
 @torch.no_grad()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from topolens.i18n import N_
 
+MIN_PAIRS, MAX_PAIRS = 22, 1000  # each half must hold ten examples and a question
 TASK_NAMES = {
     "antonym": N_("Opposites (hot → cold)"),
     "capital": N_("Capitals (France → Paris)"),

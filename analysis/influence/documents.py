@@ -1,7 +1,6 @@
 """Document collections, read as streams, and the passages that they are searched by."""
 
 import gzip
-import io
 import json
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ from topolens.errors import InputError
 from topolens.i18n import _
 
 PASSAGE_CHARACTERS = 450  # about the 128 tokens that the default encoder reads
-MAX_LINE_CHARACTERS = 50_000_000
+MAX_LINE_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -41,20 +40,21 @@ def corpus_documents(corpus: Corpus) -> Iterator[Document]:
 
 def read_documents(stream: IO[bytes], name: str) -> Iterator[Document]:
     """Dolma-style JSON lines, each with a `text` and perhaps an `id` and `source`; gzipped if named .gz."""
-    raw = gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream
-    lines = io.TextIOWrapper(raw, encoding="utf-8-sig")  # type: ignore[arg-type]
+    lines = gzip.GzipFile(fileobj=stream, mode="rb") if name.lower().endswith(".gz") else stream
     for number in count(1):
         try:
-            line = lines.readline(MAX_LINE_CHARACTERS)
+            raw = lines.readline(MAX_LINE_BYTES)
+            whole = len(raw) < MAX_LINE_BYTES
+            line = raw.decode("utf-8-sig") if whole else ""
         except UnicodeDecodeError:
             raise InputError(_("“{name}” is not UTF-8 text. Save it as UTF-8.").format(name=name)) from None
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise InputError(_("“{name}” is cut off or is not a gzip file.").format(name=name)) from None
-        if not line:
+        if not raw:
             return
-        if len(line) == MAX_LINE_CHARACTERS:
-            message = _("Line {number} is longer than the limit of {limit} characters.")
-            raise InputError(message.format(number=number, limit=MAX_LINE_CHARACTERS))
+        if not whole:
+            message = _("Line {number} is longer than the limit of {limit} bytes.")
+            raise InputError(message.format(number=number, limit=MAX_LINE_BYTES))
         if line.strip():
             yield _document(line, number)
 

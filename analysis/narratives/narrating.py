@@ -20,7 +20,7 @@ def narrate(
     output: int = 0,
     progress: Progress = silent,
 ) -> Explanation:
-    """Tell a view of the result; by default its first. For an attribution, `output` is the `unit` to explain."""
+    """Tell a view of the result, by default its first. In an attribution, `output` counts in `unit`s."""
     facts = facts_of(result, view, unit, output)
     return tell(facts, built_in.WRITERS[facts.view], llm, progress)
 

@@ -96,9 +96,7 @@ def _attribution(result: Attribution, unit: Unit, output: int) -> Facts:
             _of_spans("average", title, grouped.inputs[:prompt], grouped.scores[:prompt].mean(axis=1))
         )
     about = (
-        _(
-            "How much each earlier word mattered to an output word. Positive scores speak for it, negative against."
-        )
+        _("How much each earlier word spoke for an output word (positive) or against it (negative).")
         if result.signed
         else _("How sensitive an output word is to each earlier word. Scores have no direction.")
     )

@@ -47,7 +47,7 @@ def test_bad_files_name_their_fault(content, name, cause):
 
 
 def test_an_endless_line_is_refused(monkeypatch):
-    monkeypatch.setattr(documents, "MAX_LINE_CHARACTERS", 20)
+    monkeypatch.setattr(documents, "MAX_LINE_BYTES", 20)
     with pytest.raises(InputError, match="Line 1 is longer"):
         read(LINES)
 

@@ -1,0 +1,116 @@
+"""The tab that finds similar documents, with the choice of the collection to search."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import ALL, Input, State, dcc, html
+
+from topolens.analysis.influence.training_data import SOURCES, source_for
+from topolens.dashboard.agents.display import fold
+from topolens.dashboard.callbacks import callback, clicked, go_to
+from topolens.dashboard.corpus.upload import file_zone
+from topolens.dashboard.prompts.place import Place
+from topolens.dashboard.widgets import card
+from topolens.i18n import _
+from topolens.models.corpus import staging
+from topolens.models.corpus.stored import CORPUS_KINDS
+from topolens.models.runs import runs
+from topolens.models.runs.tables import Run
+from topolens.models.team import projects
+from topolens.models.team.actor import Actor
+from topolens.workers.influence.kinds import SAMPLE_DOCUMENTS
+from topolens.workers.influence.uploading import upload_collection
+from topolens.workers.kind import page_of
+from topolens.workers.submit import submit
+
+
+def documents_tab(place: Place) -> list[Any]:
+    run = place.run("influence")
+    if run is None:
+        lead = _("Find the texts that are closest in meaning to the prompt. Choose where to look.")
+        return [
+            card(_("Which documents?"), html.P(lead), _chooser(place)) if place.edits else place.not_yet()
+        ]
+    searched = _("Collection: {name}").format(
+        name=_name(place.actor, runs.inputs(place.actor.session, run)["collection"])
+    )
+    other = (
+        fold(_("Search another collection"), _chooser(place), opened=run.status == "failed")
+        if place.edits
+        else None
+    )
+    return [card("", html.Div(searched, className="tab-controls muted"), place.panel(run), other)]
+
+
+def _name(actor: Actor, collection: Run) -> str:
+    if source := collection.parameters["training_data"]:
+        return _("{title}, by {credit}").format(title=SOURCES[source].title, credit=SOURCES[source].credit)
+    (made_from,) = runs.inputs(actor.session, collection).values()
+    return made_from.parameters.get("name", "")
+
+
+def _chooser(place: Place) -> html.Div:
+    actor, project_id = place.actor, place.project_id
+
+    def choice(label: str, kind: str, value: str) -> dbc.Button:
+        return dbc.Button(label, id={"documents-from": kind, "value": value}, color="light")
+
+    if source := source_for(place.study.model):
+        about = _(
+            "The first {count:,} documents of one file, downloaded and then indexed. That is a tiny sample."
+        )
+        label = _("Fetch a sample of {title}").format(title=SOURCES[source].title)
+        training = [
+            choice(label, "training_data", source),
+            html.P(about.format(count=SAMPLE_DOCUMENTS), className="muted small"),
+        ]
+    else:
+        training = [html.P(_("No public training data is known for this model."), className="muted")]
+    corpora = runs.search(actor, project_id, CORPUS_KINDS, ["done"], limit=20)
+    stored = runs.search(actor, project_id, ["collection"], ["done"], limit=20)
+    own = [choice(run.parameters.get("name", run.id), "corpus", run.id) for run in corpora]
+    own += [choice(_name(actor, run), "collection", run.id) for run in stored if not run.parameters["corpus"]]
+    formats = _("Or drop it here. JSON lines with a “text” field, as in Dolma, gzipped or not.")
+    known = {"project": project_id, "prompt": place.study.prompt, "model": place.study.model}
+    parts = [
+        [html.H3(_("The model's training data")), *training],
+        [
+            html.H3(_("This project's data")),
+            *(own or [html.P(_("Corpora that you add appear here."), className="muted")]),
+        ],
+        [
+            html.H3(_("A file of documents")),
+            file_zone(projects.require(actor, project_id), "documents", _("Choose a file"), formats),
+        ],
+    ]
+    return html.Div(
+        [*map(html.Div, parts), dcc.Store("documents-place", data=known)], className="collection-choices"
+    )
+
+
+def _search(actor: Actor, place: dict[str, str], collection_id: str) -> None:
+    asked = {"collection": collection_id, "prompt": place["prompt"], "model": place["model"]}
+    go_to(page_of(submit(actor, place["project"], "influence", asked)))
+
+
+@callback(
+    Input({"documents-from": ALL, "value": ALL}, "n_clicks"),
+    State("documents-place", "data", allow_optional=True),
+    prevent_initial_call=True,
+)
+def choose(actor: Actor, clicks: list[int | None], place: dict[str, str]) -> None:
+    kind, value = clicked()["documents-from"], clicked()["value"]
+    _search(
+        actor,
+        place,
+        value if kind == "collection" else submit(actor, place["project"], "collection", {kind: value}).id,
+    )
+
+
+@callback(Input("upload-documents", "data"), State("documents-place", "data"), prevent_initial_call=True)
+def receive(actor: Actor, staged: dict[str, str], place: dict[str, str]) -> None:
+    clicked()
+    with staging.path_of(actor, staged["id"]).open("rb") as file:
+        collection = upload_collection(actor, place["project"], staged["name"], file)
+    staging.discard(actor, staged["id"])
+    _search(actor, place, collection.id)
