@@ -1,6 +1,6 @@
 """How often the verifier passes true explanations, and false ones, on STREUSLE.
 
-    python -m benchmarks.verification [--layers 4,8,12] [--elements 50] [--speed]
+    python -m benchmarks.verification [--layers 4,8,12] [--elements 40] [--speed]
 
 The explainer and the thresholds were tuned on layers 1, 3, 7 and 11.
 """
@@ -76,15 +76,15 @@ def main_word(element):
 
 
 def cases(element, peers, random):
-    """(name, explanation, the elements to test it on)"""
+    """(the rows that it counts in, an explanation, the element to test it on)"""
     graph, own = element.graph, explain(element)
     component = next(nodes for nodes in graph.components if element.nodes[0] in nodes)
     strangers = [
         peer for peer in peers if peer.kind == element.kind and not np.isin(peer.rows, element.rows).any()
     ]
-    yield "own", own, [element]
-    yield f"own, {element.kind}s", own, [element]
-    yield "own, labels hidden", explain(element, aspects=NO_LABELS), [element]
+    changes = any(claim.kind == "trend" for claim in own.claims)
+    yield ["own", f"own, {element.kind}s", *["own, where a change is claimed"] * changes], own, element
+    yield ["own, labels hidden"], explain(element, aspects=NO_LABELS), element
     donors = {
         "another component's": [peer for peer in strangers if peer.nodes[0] not in component],
         "same word's": [peer for peer in strangers if main_word(peer) == main_word(element)],
@@ -92,14 +92,13 @@ def cases(element, peers, random):
     for name, group in donors.items():
         if group:
             donor = group[random.integers(len(group))]
-            yield name, explain(donor), [element]
-            yield f"{name}, labels hidden", explain(donor, aspects=NO_LABELS), [element]
-    yield "generic text", replace(own, text=str(random.choice(GENERIC_TEXTS))), [element]
-    yield "generic rule", hypothesis(str(random.choice(GENERIC_RULES)), element), [element]
-    if any(claim.kind == "trend" for claim in own.claims):
+            yield [name], explain(donor), element
+            yield [f"{name}, labels hidden"], explain(donor, aspects=NO_LABELS), element
+    yield ["generic text"], replace(own, text=str(random.choice(GENERIC_TEXTS)), keywords=[]), element
+    yield ["generic rule"], hypothesis(str(random.choice(GENERIC_RULES)), element), element
+    if changes:
         join = graph.edge if element.kind == "edge" else graph.path
-        yield "own, where a change is claimed", own, [element]
-        yield "the same, tested backwards", own, [join(element.nodes[-1], element.nodes[0])]
+        yield ["the same, tested backwards"], own, join(element.nodes[-1], element.nodes[0])
 
 
 def against_fewer_outsiders(element):
@@ -118,13 +117,15 @@ def rates(graphs, count, store):
         print(f"layer {graph.cloud.layer}: {graph}, {len(elements)} elements", flush=True)
         for number, element in enumerate(elements):
             quick["own, against fewer outsiders"].append(against_fewer_outsiders(element))
-            for name, explanation, tested in cases(element, elements, random):
-                quick[name].append(verify(explanation, *tested, sample=0).verdict == "supported")
-                if number in chosen:
-                    result = verify(explanation, *tested, store=store)
-                    full[name].append(result.verdict == "supported")
-                    paper[name].append((result.consistency or 0) >= PAPER_THRESHOLD)
-                    kept += [result.share_kept] if name == "own" and result.perturbations else []
+            for names, explanation, tested in cases(element, elements, random):
+                alone = verify(explanation, tested, sample=0)
+                result = verify(explanation, tested, store=store) if number in chosen else None
+                for name in names:
+                    quick[name].append(alone.verdict == "supported")
+                    if result:
+                        full[name].append(result.verdict == "supported")
+                        paper[name].append((result.consistency or 0) >= PAPER_THRESHOLD)
+                        kept += [result.share_kept] if name == "own" and result.perturbations else []
     print("| Explanation | Target | Supported | Paper's score ≥ 0.8 | Held-out tests alone |")
     for name in sorted(quick):
         cells = [name, TARGETS.get(name, ""), *(rate(column[name]) for column in (full, paper, quick))]
@@ -159,7 +160,7 @@ def speed(cloud):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layers", default="4,8,12")
-    parser.add_argument("--elements", type=int, default=50, help="per layer, to verify with perturbations")
+    parser.add_argument("--elements", type=int, default=40, help="per layer, to verify with perturbations")
     parser.add_argument("--vectors", help="an .npz of token_ids and one array per layer, to skip embedding")
     parser.add_argument("--cache", help="a file that keeps perturbations between runs")
     parser.add_argument("--speed", action="store_true", help="time the first layer instead")

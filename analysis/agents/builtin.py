@@ -92,7 +92,9 @@ class _Draft:
             self.add("is", text, finding, weight=weights.pop(finding), side=0, share=read)
         for number, finding in enumerate(sorted(weights, key=lambda each: -each.sign)):
             text = self.against(_(_CONTRASTS[number == 0, finding.sign]), finding, side.everyone, side.near)
-            self.add("is", text, finding, weight=weights[finding], side=0)
+            read = survey.share(finding, side.members)
+            majority = {"share": read} if finding.sign > 0 and read >= 0.5 else {}
+            self.add("is", text, finding, weight=weights[finding], side=0, **majority)
         if not weights and survey.share(main, side.near) > 0.8:
             text = _("Nothing that was looked at sets them apart from the nearest tokens outside.")
             self.claims.append(Claim("note", text))

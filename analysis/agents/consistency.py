@@ -7,6 +7,7 @@ elements that share no token with this one, written in the same way from samples
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,7 +16,7 @@ from topolens.analysis.agents.explanation import Check, Explanation
 from topolens.analysis.agents.material import LEAST_MEMBERS, Explainer, Side, split
 from topolens.analysis.agents.perturbing import Perturbation, perturb
 from topolens.analysis.agents.prompts import Prompter
-from topolens.analysis.agents.store import Store
+from topolens.analysis.agents.store import MEMORY, Store, remembered
 from topolens.analysis.agents.usages import Usage, sample
 from topolens.analysis.mapper.graph import Element
 from topolens.analysis.model_names import MINILM
@@ -70,8 +71,10 @@ def consistency_checks(
             "Only {kept} of {tried} sentences had a perturbed version that stayed, too few to explain."
         )
         return [Check("consistency", None, summary.format(kept=kept, tried=tried))]
-    texts = [statement(each) for each in (explanation, opinion.second, *opinion.controls)]
-    vectors = load_sentence_encoder(encoder).encode(texts, normalize_embeddings=True, show_progress_bar=False)
+    model = load_sentence_encoder(encoder)
+    texts = [gist(each) for each in (explanation, opinion.second, *opinion.controls)]
+    encode = partial(model.encode, normalize_embeddings=True, show_progress_bar=False)
+    vectors = np.array(remembered(MEMORY, texts, lambda text: [encoder, text], encode))
     score, *others = (vectors[1:] @ vectors[0]).astype(float).tolist()
     summary = _("Explained again from {kept} of {tried} perturbed sentences, the similarity is {score:.2f}.")
     checks = [
@@ -93,6 +96,11 @@ def consistency_checks(
         *checks,
         Check("control", beaten >= LEAST_BEATEN * len(others), summary, mean, {"scores": others}),
     ]
+
+
+def gist(explanation: Explanation) -> str:
+    """What is compared: the keywords and the statement."""
+    return f"{', '.join(explanation.keywords)}. {statement(explanation)}".removeprefix(". ")
 
 
 def statement(explanation: Explanation) -> str:

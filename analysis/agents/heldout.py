@@ -134,12 +134,8 @@ def _fit(judge: Judge, number: int, side: Side) -> Check:
             if count < share * len(members) / 2 and binom.cdf(count, len(members), share) < MOST_P:
                 summary = _("Only {count} of {total} held-out members bear out this claim: {claim}")
                 return Check("fit", False, summary.format(count=count, total=len(members), claim=claim.text))
-        # A claim's weight says how it sets members apart from nearby tokens; here every claim counts.
-        equal = [
-            Claim("is", claim.text, {**claim.data, "weight": claim.data["weight"] + ("share" in claim.data)})
-            for claim in judge.about("is", number)
-        ]
-        judge = RuleJudge(equal, judge.survey)
+        if stated:  # the other claims set members apart from nearby tokens, not from all
+            judge = replace(judge, claims=[replace(each, data=each.data | {"weight": 1}) for each in stated])
     return _between("fit", judge, "is", number, side.members, side.elsewhere)
 
 

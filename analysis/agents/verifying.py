@@ -11,7 +11,7 @@ from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.consistency import consistency_checks, second_opinion
 from topolens.analysis.agents.explaining import explainer_for, prompter_for
 from topolens.analysis.agents.explanation import Check, Explanation
-from topolens.analysis.agents.heldout import Judge, RuleJudge, held_out_checks
+from topolens.analysis.agents.heldout import RuleJudge, held_out_checks
 from topolens.analysis.agents.llm import LLM
 from topolens.analysis.agents.llm_agents import LLMJudge
 from topolens.analysis.agents.material import LEAST_MEMBERS, Side, elements_of, split
@@ -82,27 +82,22 @@ def verify(
         raise InputError(_("The sample can have 0 to {most} members.").format(most=MOST_SAMPLE))
     elements, cloud, prompter = elements_of(element, other), element.graph.cloud, prompter_for(llm)
     splits = [split(each) for each in elements]
-    if not all(each.testable for each in splits):
+    if all(each.testable for each in splits):
+        checks = _held_out(explanation, [each.held_out for each in splits], Survey(cloud, store), prompter)
+    else:
         summary = _("A test needs at least {count} different sentences to read and {count} to hold out.")
-        return Verification("too few", [Check("held-out", None, summary.format(count=LEAST_MEMBERS))])
-    held_out = [each.held_out for each in splits]
-    free = explanation.has_free_text
-    judge: Judge = RuleJudge(explanation.standing_claims, Survey(cloud, store))
-    if free and prompter is not None:
-        judge = LLMJudge(explanation.text, prompter, other is not None)
-    checks = held_out_checks(judge, held_out)
-    if isinstance(judge, RuleJudge):
-        checks += _untested(explanation, held_out)
-    if not sample:
+        checks = [Check("held-out", None, summary.format(count=LEAST_MEMBERS))]
+    if not sample or min(len(each.read.members) for each in splits) < LEAST_MEMBERS:
         return Verification(verdict_of(checks), checks)
     if cloud.model is None:
-        checks.append(
-            Check("consistency", None, _("Ready-made vectors have no model to embed perturbed sentences."))
-        )
-        return Verification(verdict_of(checks), checks)
+        summary = _("Ready-made vectors have no model to embed perturbed sentences.")
+        return Verification(verdict_of(checks), [*checks, Check("consistency", None, summary)])
     progress(0.1)
     explainer = explainer_for(
-        prompter if free else None, explanation.evidence.get("aspects", QUICK), seed, store
+        prompter if explanation.has_free_text else None,
+        explanation.evidence.get("aspects", QUICK),
+        seed,
+        store,
     )
     read = [each.read for each in splits]
     opinion = second_opinion(elements, read, explainer, sample, seed, store, prompter, progress)
@@ -123,6 +118,16 @@ def verdict_of(checks: list[Check]) -> Verdict:
         return "too few"
     doubted = any(check.name in ("control", "claims") and check.passed is False for check in checks)
     return "supported" if all(check.passed for check in decisive) and not doubted else "weak"
+
+
+def _held_out(
+    explanation: Explanation, sides: list[Side], survey: Survey, prompter: Prompter | None
+) -> list[Check]:
+    if explanation.has_free_text and prompter is not None:
+        return held_out_checks(LLMJudge(explanation.text, prompter, len(sides) == 2), sides)
+    return held_out_checks(RuleJudge(explanation.standing_claims, survey), sides) + _untested(
+        explanation, sides
+    )
 
 
 def _untested(explanation: Explanation, sides: list[Side]) -> list[Check]:

@@ -55,7 +55,7 @@ def draw_text(actor: Actor, state: dict[str, Any], _written: Any) -> tuple[Any, 
         advice = _("Nobody has explained this yet. An annotator or editor does so by selecting it.")
         return [title, html.P(advice, className="muted")], None, None
     if run.status != "done":
-        back = state["run"] and show_button(key, "", _("Back to the first explanation"))
+        back = show_button(key, "", _("Back to the first explanation")) if state["run"] else None
         return [title, run_progress(actor, run, part(key, "written")), back], None, None
     explanation = explanation_of(run)
     head = [title, writer_tag(explanation, run.author.name)]

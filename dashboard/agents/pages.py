@@ -9,6 +9,7 @@ from topolens.dashboard.agents.display import explanation_view, fold, writer_tag
 from topolens.dashboard.agents.element import element_panel
 from topolens.dashboard.agents.trajectory import trajectory_view
 from topolens.dashboard.agents.verification import verdict_line
+from topolens.dashboard.boards.pinning import pin_button
 from topolens.dashboard.notes.thread import notes_on
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.progress import run_progress
@@ -34,11 +35,12 @@ def explanation_page(actor: Actor, query: dict[str, str], project: Project, run_
         targets.get(actor, run.parameters[name]) for name in ("element", "other") if run.parameters[name]
     ]
     link = html.A(_("Show on the graph"), href=target_url(selection[0]), className="btn btn-light")
-    head = heading(" · ".join(each.label for each in selection), "", link)
+    title = " · ".join(each.label for each in selection)
     if run.status != "done":
-        return [head, card("", run_progress(actor, run))]
+        return [heading(title, "", link), card("", run_progress(actor, run))]
     panel = element_panel(actor, selection[0], selection[1] if len(selection) > 1 else None, run)
-    return [head, card("", panel), *_behind(actor, run, verification_of(actor, run))]
+    pin = pin_button(actor, target_of(actor, run))
+    return [heading(title, "", link, pin), card("", panel), *_behind(actor, run, verification_of(actor, run))]
 
 
 @page("/projects/{project_id}/trajectories/{run_id}", N_("Trajectory"))

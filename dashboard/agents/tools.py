@@ -6,21 +6,23 @@ import dash_bootstrap_components as dbc
 from dash import ALL, MATCH, Input, Output, State, ctx, html, set_props
 
 from topolens.analysis.agents.angles import ANGLES
+from topolens.analysis.agents.costs import expected_tokens
 from topolens.analysis.agents.explanation import Explanation
 from topolens.dashboard.agents.display import verdict_tag, writer_tag
 from topolens.dashboard.agents.requests import ask, setup_of
-from topolens.dashboard.boards.pinning import pin_button
 from topolens.dashboard.callbacks import callback, clicked, notify
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.widgets import field, term
 from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.agents import consent
-from topolens.models.agents.stored import EXPLANATION_KINDS, explanation_of, target_of
+from topolens.models.agents.stored import EXPLANATION_KINDS, explanation_of
+from topolens.models.mapper.elements import element_of
 from topolens.models.notes import notes
 from topolens.models.notes.content import Content
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
+from topolens.models.targets import targets
 from topolens.models.team.actor import Actor
 
 
@@ -41,12 +43,13 @@ def show_button(key: str, run_id: str, label: str, place: str = "") -> html.Butt
 
 
 def buttons(actor: Actor, key: str, run: Run) -> html.Div:
-    labels = {"edit": _("Edit"), "hypothesis": _("Test a hypothesis"), "candidates": _("Candidates")}
+    rarer = {"candidates": _("Rank other candidates"), "note": _("Keep as a note")}
     if consent.status(actor, run.project_id).enabled:
-        labels["llm"] = _("Ask the LLM")
-    labels["note"] = _("Keep as a note")
-    shown = [_button(key, action, label) for action, label in labels.items()]
-    return html.Div([*shown, pin_button(actor, target_of(actor, run))], className="actions agent-buttons")
+        rarer = {"estimate": _("Ask the LLM"), **rarer}
+    items = [dbc.DropdownMenuItem(label, id={"agent": key, "do": action}) for action, label in rarer.items()]
+    shown = [_button(key, "edit", _("Edit")), _button(key, "hypothesis", _("Test a hypothesis"))]
+    more = dbc.DropdownMenu(items, label=_("More"), color="light", size="sm", align_end=True)
+    return html.Div([*shown, more], className="actions agent-buttons")
 
 
 @callback(
@@ -65,11 +68,14 @@ def act(
         return None
     run = runs.finished(actor, shown, *EXPLANATION_KINDS)
     selection = {name: run.parameters[name] for name in ("element", "other")}
-    if action in ("edit", "hypothesis"):
+    if action in ("edit", "hypothesis", "estimate"):
         return {"name": action}
-    if action == "candidates":
-        setup = consent.status(actor, run.project_id).setup
-        return {"name": action, "run": ask(actor, run.project_id, "candidates", **selection, llm=setup).id}
+    if action in ("candidates", "llm-candidates"):
+        setup = None if action == "candidates" else setup_of(actor, run.project_id)
+        return {
+            "name": "candidates",
+            "run": ask(actor, run.project_id, "candidates", **selection, llm=setup).id,
+        }
     if action == "note":
         _keep(actor, run)
         return None
@@ -93,6 +99,8 @@ def draw_form(actor: Actor, tool: dict[str, Any] | None, _ranked: Any, shown: st
     key, run = panel_key(), runs.finished(actor, shown, *EXPLANATION_KINDS)
     if tool["name"] == "candidates":
         body = _candidates(actor, key, runs.get(actor, tool["run"], "candidates"))
+    elif tool["name"] == "estimate":
+        body = _estimate(actor, key, run)
     elif tool["name"] == "edit":
         body = _edit_form(key, explanation_of(run))
     else:
@@ -174,6 +182,28 @@ def _hypothesis_form(key: str, with_llm: bool) -> list[Any]:
             className="muted",
         ),
         html.Div([*choices, _button(key, "close", _("Cancel"))], className="actions"),
+    ]
+
+
+def _estimate(actor: Actor, key: str, run: Run) -> list[Any]:
+    status = consent.status(actor, run.project_id)
+    selection = [
+        targets.get(actor, run.parameters[name]) for name in ("element", "other") if run.parameters[name]
+    ]
+    text = _(
+        "This sends sentences to {model} at {host}. One verified explanation takes about {cost:,} tokens, "
+        "and each candidate at most as many again. The project has {left:,} left."
+    )
+    cost = expected_tokens([element_of(target) for target in selection])
+    left = max(0, status.token_limit - status.tokens_spent)
+    choices = [
+        _button(key, "llm", _("Explain"), "btn-primary"),
+        _button(key, "llm-candidates", _("Rank candidates")),
+        _button(key, "close", _("Cancel")),
+    ]
+    return [
+        html.P(text.format(model=status.model, host=status.host, cost=cost, left=left)),
+        html.Div(choices, className="actions"),
     ]
 
 

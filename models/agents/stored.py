@@ -5,10 +5,11 @@ An explanation or hypothesis has `explanation` in its result. A verification has
 """
 
 from sqlalchemy import select
+from sqlalchemy.orm import aliased
 
 from topolens.analysis.agents.explanation import Explanation
 from topolens.models.runs import runs
-from topolens.models.runs.tables import Run
+from topolens.models.runs.tables import Run, RunInput
 from topolens.models.targets import targets
 from topolens.models.targets.tables import Target
 from topolens.models.team.actor import Actor
@@ -44,3 +45,20 @@ def target_of(actor: Actor, run: Run) -> Target:
     return targets.point_at(
         actor, run, "trajectory" if run.kind == "trajectory" else "explanation", {}, label
     )
+
+
+def verdicts_in(actor: Actor, graph: Run) -> list[tuple[Target, Run, str, float | None]]:
+    """For each explained element of a graph: its latest verified summary, with the verdict and score."""
+    test = aliased(Run)
+    query = (
+        select(Target, Run, test.result["verdict"].as_string(), test.result["score"].as_float())
+        .join(Run, Run.parameters["element"].as_string() == Target.id)
+        .join(RunInput, RunInput.input_id == Run.id)
+        .join(test, test.id == RunInput.run_id)
+        .where(Target.run_id == graph.id, Run.project_id == graph.project_id)
+        .where(
+            Run.parameters["other"].as_string().is_(None), test.kind == "verification", test.status == "done"
+        )
+        .order_by(test.created_at)
+    )
+    return list({row[0].id: tuple(row) for row in actor.session.execute(query)}.values())
