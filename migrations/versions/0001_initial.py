@@ -296,6 +296,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "attempt", "name", "position", name=op.f("pk_chunks")),
     )
     op.create_table(
+        "circuit_marks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.Text(), nullable=False),
+        sa.Column("is_group", sa.Boolean(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("nodes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["author_id"], ["users.id"], name=op.f("fk_circuit_marks_author_id")),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_circuit_marks_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_circuit_marks_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_circuit_marks")),
+        sa.UniqueConstraint("run_id", "is_group", "name", name=op.f("uq_circuit_marks_run_id_is_group_name")),
+    )
+    op.create_table(
         "dragged_nodes",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("node", sa.Integer(), autoincrement=False, nullable=False),
@@ -452,6 +472,19 @@ def upgrade() -> None:
     with op.batch_alter_table("targets", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_targets_project_id"), ["project_id"], unique=False)
 
+    op.create_table(
+        "training_checkpoints",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("last", sa.Boolean(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_training_checkpoints_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "serial", "position", name=op.f("pk_training_checkpoints")),
+        info={"stays": True},
+    )
     op.create_table(
         "notes",
         sa.Column("id", sa.Text(), nullable=False),
