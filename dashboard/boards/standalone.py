@@ -77,7 +77,7 @@ def _scripts(used: set[str]) -> list[Path]:
         for path in each["relative_package_path"]["prod"]
     ]
     components = [script for name, scripts in _NEEDS.items() if name in used for script in scripts]
-    wanted = dict.fromkeys([*react, *components, ("dash", "dash-renderer/build/dash_renderer.min.js")])
+    wanted = dict.fromkeys([*react, ("dash", "dash-renderer/build/dash_renderer.min.js"), *components])
     return [*(Path(str(files(package) / path)) for package, path in wanted), *sorted(ASSETS.glob("*.js"))]
 
 

@@ -4,6 +4,7 @@ An id in the copy is the original id XOR the two projects' ids. So the copy coll
 that a hashed log entry names can be followed through any number of copies without a table.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +17,11 @@ def moved(row_id: str, source: str, destination: str) -> str:
     if source == destination:
         return row_id
     return f"{int(row_id, 16) ^ int(source, 16) ^ int(destination, 16):016x}"
+
+
+def ids_in(value: Any) -> set[str]:
+    """Whatever looks like an id in JSON data."""
+    return set(ID.findall(json.dumps(value)))
 
 
 def renamed(value: Any, ids: Mapping[str, str]) -> Any:

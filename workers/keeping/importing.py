@@ -5,16 +5,19 @@ from typing import IO, Any
 
 from sqlalchemy import Table
 
-from topolens.analysis.tuning.names import is_tuned, parse
+from topolens.analysis.tuning.names import is_tuned
 from topolens.errors import ForbiddenError, InputError
 from topolens.i18n import _
 from topolens.models.keeping.bundle import Bundle, damaged
+from topolens.models.keeping.ids import ids_in
 from topolens.models.keeping.importing import import_bundle
 from topolens.models.runs import approved_models
+from topolens.models.runs.tables import Run
 from topolens.models.schema import all_tables
+from topolens.models.targets.tables import Target
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
-from topolens.workers.kind import FromRun, FromTarget, ModelName, kind_named, marked, validated
+from topolens.workers.kind import ModelName, kind_named, marked, validated
 
 
 def _rows(bundle: Bundle, name: str) -> Iterator[dict[str, Any]]:
@@ -22,7 +25,7 @@ def _rows(bundle: Bundle, name: str) -> Iterator[dict[str, Any]]:
     return (row for row, _size in bundle.rows(table))
 
 
-def _models_of(bundle: Bundle) -> list[str]:
+def _models_of(actor: Actor, bundle: Bundle) -> list[str]:
     """The models from outside the bundle that a worker could be led to load."""
     held = {row["id"] for name in ("runs", "targets") for row in _rows(bundle, name)}
     models: set[str] = set()
@@ -36,10 +39,8 @@ def _models_of(bundle: Bundle) -> list[str]:
         # Later runs take their model from an earlier one's result.
         named = [name for _field, name, _mark in marked(parameters, ModelName)]
         named += [name for key in ("model", "base") if isinstance(name := result.get(key), str) and name]
-        cited = [parse(name)[0] for name in named if is_tuned(name)]
-        for _field, value, _mark in (*marked(parameters, FromRun), *marked(parameters, FromTarget)):
-            cited += [value] if isinstance(value, str) else value
-        if not held.issuperset(cited):
+        outside = ids_in([run["parameters"], named]) - held
+        if any(actor.session.get(table, each) for each in outside for table in (Run, Target)):
             raise damaged(_("run {id} uses something that is not in the bundle.").format(id=run["id"]))
         models.update(name for name in named if not is_tuned(name))
     return sorted(models)
@@ -49,7 +50,7 @@ def import_project(actor: Actor, source: IO[bytes], allow_models: bool = False) 
     """A name can be a folder on this server, so a model that is new here needs an admin who allows it."""
     bundle = Bundle(source)
     known = approved_models.names(actor)
-    new = [name for name in _models_of(bundle) if name not in known]
+    new = [name for name in _models_of(actor, bundle) if name not in known]
     if new and not (allow_models and actor.user.is_admin):
         advice = (
             _("To import it, allow its models.")

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from topolens.errors import InputError
 from topolens.i18n import _
-from topolens.models.keeping.ids import renamed
+from topolens.models.keeping.ids import ids_in, renamed
 from topolens.models.notes.tables import Note
 from topolens.models.provenance import lineage, reproductions, reviews
 from topolens.models.provenance.activity import record
@@ -13,10 +15,11 @@ from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.schema import fingerprint, new_id
 from topolens.models.targets import targets
+from topolens.models.targets.tables import Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.workers import delivery, submit
-from topolens.workers.kind import FromTarget, describe, marked
+from topolens.workers.kind import describe
 
 
 def _checked(actor: Actor, run: Run) -> submit.Request:
@@ -33,8 +36,8 @@ def _rerun(
     actor: Actor, run: Run, request: submit.Request, twins: dict[str, str], reproduction_id: str
 ) -> Run:
     """`twins` gives the ids of the reruns so far, and of the targets in them, by their originals' ids."""
-    for _field, target_id, _mark in marked(request.parameters, FromTarget):
-        target = targets.get(actor, target_id)
+    named = select(Target).where(Target.id.in_(ids_in(run.parameters)), Target.run_id.in_(twins))
+    for target in actor.session.scalars(named).all():
         there = runs.get(actor, twins[target.run_id])
         twins[target.id] = targets.point_at(
             actor, there, target.kind, renamed(target.anchor, twins), target.label
@@ -66,8 +69,11 @@ def reproduce(actor: Actor, subject: Run | Note) -> Reproduction:
         comparison = submit.store(
             actor, project_id, asked, fingerprint([made.id, asked.key]), reproduces=run.id
         )
-        made.steps.append(Step(position=position, original=run, rerun=rerun, comparison=comparison))
+        made.steps.append(
+            Step(position=position, original_id=run.id, rerun_id=rerun.id, comparison_id=comparison.id)
+        )
     actor.session.add(made)
+    actor.session.flush()
     label = subject.current.claim if isinstance(subject, Note) else describe(subject)
     record(
         actor, project_id, "run.reproduce", subject=subject.id, label=label, url=reproductions.url_of(made)
