@@ -14,7 +14,7 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     format: Format | None = Field(
-        None, description="`csv` covers any separator; `lines` is a sentence a line."
+        default=None, description="`csv` covers any separator; `lines` is a sentence a line."
     )
     columns: dict[str, str | None] | None = Field(
         default=None,

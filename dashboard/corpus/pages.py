@@ -14,6 +14,7 @@ from topolens.dashboard.corpus.embedding_form import POOLINGS, embedding_form
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress
+from topolens.dashboard.tuning.card import tuning_card
 from topolens.dashboard.widgets import card, empty_state, heading, moment
 from topolens.i18n import N_, _, ngettext
 from topolens.models.corpus.stored import CORPUS_KINDS, load_corpus
@@ -23,6 +24,7 @@ from topolens.models.runs.tables import Run
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
+from topolens.models.tuning.checkpoints import name_for_people
 from topolens.workers import kind
 from topolens.workers.corpus.layers import layers_text
 
@@ -64,7 +66,8 @@ def _embedding_facts(run: Run) -> str:
 
 def _embedding(actor: Actor, run: Run) -> html.Div:
     done = run.status == "done"
-    name = html.Strong(run.parameters.get("model") or run.parameters["name"])
+    model = run.parameters.get("model")
+    name = html.Strong(name_for_people(actor, model) if model else run.parameters["name"])
     about = html.Div([name, html.Div(_embedding_facts(run), className="muted")])
     head = html.Div(
         [about, done and _link(_("Open graphs"), kind.page_of(run), size="sm")], className="corpus-head"
@@ -157,5 +160,6 @@ def corpus_page(actor: Actor, query: dict[str, str], project: Project, run_id: s
         heading(_title(corpus), _counts(corpus), *actions),
         projects.may(actor, corpus.project_id, "editor") and embedding_form(actor, corpus),
         *_live(_listing(actor, shown), shown),
+        tuning_card(actor, corpus),
         card(_("Contents"), *notices(preview.notices), contents(preview)),
     ]

@@ -26,7 +26,7 @@ from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
 from topolens.workers.submit import prepare
 
-FIRST_GUESS_FLOPS = 80e9  # a second, on two CPU cores
+FIRST_GUESS_FLOPS = 150e9  # a second; about half of what two recent CPU cores reach
 PIECES_PER_WORD = 1.2
 SPARE_BYTES = 500e6
 POSTGRES_GB = 20  # its disk cannot be seen from here
