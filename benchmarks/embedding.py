@@ -31,6 +31,8 @@ def loop() -> Work:
     import torch
     import transformers
 
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     words = corpus()
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
     network = transformers.AutoModel.from_pretrained(DEFAULT_ENCODER)

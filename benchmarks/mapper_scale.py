@@ -1,6 +1,6 @@
 """One layer of 800,000 vectors: a graph with automatic eps and a quantile cover, ready to be stored.
 
-No public corpus here is that large, so the vectors are made from the 44,804 of STREUSLE (BERT, layer 6). Each
+The vectors are synthetic, made from the 44,804 real ones of STREUSLE (BERT, layer 6). Each of them
 is a random real vector, moved up to halfway towards another occurrence of the same word, plus Gaussian noise
 of 0.2 per dimension. Every pair in an interval is computed, so the time depends little on the values.
 """
