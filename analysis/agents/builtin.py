@@ -56,7 +56,6 @@ class _Draft:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.claims: list[Claim] = []
-        self.named: list[Finding] = []  # in the order in which they deserve a keyword
 
     def explain(self, sides: list[Side]) -> Explanation:
         if len(sides) == 2:
@@ -70,7 +69,7 @@ class _Draft:
             "read": [len(side.members) for side in sides],
         }
         text = " ".join(dict.fromkeys(claim.text for claim in claims))
-        return Explanation(text, keywords(self.survey, self.named, sides[0]), claims, evidence)
+        return Explanation(text, keywords(self.survey, self.claims, sides[0]), claims, evidence)
 
     def summarise(self, side: Side) -> None:
         survey, main = self.survey, _main_words(side)
@@ -109,7 +108,7 @@ class _Draft:
             else:
                 text = _("More tokens of the second {predicate} ({theirs} against {ours}).")
             text = self.against(text, finding, first.everyone, second.everyone)
-            self.add("differs", text, Finding(finding.field, finding.values, 1), weight=weight)
+            self.add("differs", text, finding, weight=weight)
         if not weights:
             text = _("No difference between them is larger than chance would give.")
             self.claims.append(Claim("alike", text, {"aspects": list(self.survey.aspects)}))
@@ -181,7 +180,6 @@ class _Draft:
 
     def add(self, kind: str, text: str, finding: Finding, **data: object) -> None:
         self.claims.append(Claim(kind, text, {"rule": finding.rule, **data}))
-        self.named.append(finding)
 
 
 def _main_words(side: Side) -> Finding:

@@ -13,6 +13,8 @@ from topolens.analysis.agents.usages import Usage, distinct, sample
 from topolens.analysis.agents.wording import keyword
 from topolens.i18n import _, ngettext
 
+_LEAST_SHARE = 0.2  # of the members, for a fact to stand for them as a keyword
+
 
 def examples(survey: Survey, claims: list[Claim], sides: list[Side]) -> Claim:
     """The two members that fit the claims best: one from each side or end, where there are two."""
@@ -35,9 +37,16 @@ def examples(survey: Survey, claims: list[Claim], sides: list[Side]) -> Claim:
     return Claim("note", text.format(examples=quotes), {"rows": [usage.row for usage in shown]})
 
 
-def keywords(survey: Survey, named: list[Finding], side: Side) -> list[str]:
+def keywords(survey: Survey, claims: list[Claim], side: Side) -> list[str]:
     """What the claims name, then the facts most in excess; the last resort counts the tokens."""
-    ranked = [[keyword(each.field, value) for value in each.values] for each in named if each.sign > 0]
+    ranked = []
+    for claim in claims:
+        if "rule" in claim.data and (claim.kind != "is" or claim.data["weight"] > 0 or "share" in claim.data):
+            field, values = claim.data["rule"]["field"], claim.data["rule"]["values"]
+            if claim.kind == "is" and field != "word":
+                shares = {value: survey.share(Finding(field, (value,), 1), side.members) for value in values}
+                values = [value for value in values if shares[value] >= _LEAST_SHARE]
+            ranked.append([keyword(field, value) for value in values])
     words = [word for rank in zip_longest(*ranked) for word in rank if word]
     ours, usual = (survey.candidates(group) for group in (side.members, side.elsewhere))
     counts, expected = Counter(chain(*ours)), Counter(chain(*usual))

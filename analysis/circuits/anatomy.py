@@ -92,7 +92,7 @@ def start_token(model: LoadedModel) -> int:
 def _gpt2_block(layer: Any) -> Block:
     attention, mlp = layer.attn, layer.mlp
     return Block(
-        values=attention.c_attn.weight.T[2 * attention.embed_dim :],
+        values=attention.c_attn.weight.T[2 * attention.embed_dim :].contiguous(),  # oneDNN crawls on a slice
         mixing=attention.c_proj.weight.T,
         gate=None,
         up=mlp.c_fc.weight.T,

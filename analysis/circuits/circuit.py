@@ -39,9 +39,13 @@ class Node:
         return f"{head}_{self.index}_{self.position}"
 
     @property
+    def sign(self) -> int:
+        return -1 if (self.activation or 0) < 0 else 1
+
+    @property
     def unit(self) -> str:
         """A feature apart from its position. A neuron can mean one thing above 0 and another below."""
-        return f"{self.layer}_{self.index}_{'-' if (self.activation or 0) < 0 else '+'}"
+        return f"{self.layer}_{self.index}_{'-' if self.sign < 0 else '+'}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,11 @@ class Circuit:
 
     def of_kind(self, kind: NodeKind) -> list[Node]:
         """Most influential first."""
-        return sorted((node for node in self.nodes if node.kind == kind), key=lambda node: -node.influence)
+        return [node for node in self._ranked if node.kind == kind]
+
+    @cached_property
+    def _ranked(self) -> list[Node]:
+        return sorted(self.nodes, key=lambda node: -node.influence)
 
     @cached_property
     def top_logit(self) -> Node:
@@ -90,6 +98,11 @@ class Circuit:
         if not (found := [node.id for node in nodes if node.kind == "feature"]):
             raise InputError(_("Only features can be changed, and none of these nodes is one."))
         return found
+
+    def strongest(self, count: int) -> list[str]:
+        """The features with the largest positive effect on the top logit."""
+        helping = [node for node in self.of_kind("feature") if (node.effect or 0) > 0]
+        return [node.id for node in sorted(helping, key=lambda node: -(node.effect or 0))[:count]]
 
     def name(self, node: Node) -> str:
         """Unique in the circuit, and the same in every language."""

@@ -18,7 +18,7 @@ from torch import Tensor
 
 from topolens.analysis.circuits.anatomy import Anatomy, Site
 from topolens.analysis.circuits.frozen import Frozen, times
-from topolens.analysis.circuits.transcoder import Transcoder
+from topolens.analysis.circuits.transcoder import Decoding, Transcoder
 
 Edit = Callable[[int, Tensor], Tensor]  # from a layer and its activations to those that it should have
 
@@ -39,7 +39,7 @@ class Features(ABC):
 
     @abstractmethod
     def read_all(self, frozen: Frozen, layer: int, weights: Tensor) -> Tensor:
-        """The sum of all readers under these weights, (positions, rows, features) to (positions, rows, width)."""
+        """(positions, rows, width): the sum of all readers under weights (positions, rows, features)."""
 
     @abstractmethod
     def writers(self, layer: int) -> list[int]:
@@ -164,10 +164,8 @@ class TranscoderFeatures(Features):
         return directions @ self.transcoder.decoder(source, layer, indices).T
 
     def errors(self, frozen: Frozen, activations: Tensor) -> Tensor:
-        rebuilt = [
-            self.transcoder.reconstruct(at, list(activations), seen)
-            for at, seen in enumerate(frozen.sites[self.site])
-        ]
+        decoding, inputs = Decoding(self.transcoder), frozen.sites[self.site]
+        rebuilt = [decoding.reconstruct(at, activations[at], seen) for at, seen in enumerate(inputs)]
         return frozen.sites["output"] - torch.stack(rebuilt)
 
     def skip(self, frozen: Frozen, layer: int, directions: Tensor) -> Tensor:
@@ -179,13 +177,14 @@ class TranscoderFeatures(Features):
     def editing(self, edit: Edit) -> list[Any]:
         """The real MLPs keep running. Each change of an activation adds its decoders to their outputs."""
         changes: dict[int, Tensor] = {}
+        decoding = Decoding(self.transcoder)
 
         def read(layer: int, seen: Tensor) -> None:
             found = self.activations(layer, seen)
             changes[layer] = edit(layer, found) - found
 
         def write(layer: int, output: Tensor) -> Tensor:
-            return output + sum(self.transcoder.decode(at, layer, changes[at]) for at in self.writers(layer))
+            return output + decoding.write(layer, changes.pop(layer))
 
         blocks = list(enumerate(self.anatomy.blocks))
         reading = [block.watch(self.site, partial(read, at)) for at, block in blocks]

@@ -21,6 +21,8 @@ from topolens.i18n import _
 
 
 def times(rows: Tensor, matrix: Tensor) -> Tensor:
+    if not rows.numel():
+        return rows @ matrix
     with FastLinear():
         return torch.nn.functional.linear(rows, matrix.T, None)
 

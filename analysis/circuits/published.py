@@ -96,7 +96,7 @@ def _reads(path: Path) -> Literal["input", "residual"]:
 
 def save_transcoder(transcoder: Transcoder, folder: str | os.PathLike[str]) -> None:
     """In the cross-layer layout. circuit-tracer 0.5 does not read a skip from that layout."""
-    root, tensors = Path(folder), transcoder.tensors()
+    root, tensors = Path(folder), transcoder.untied().tensors()
     root.mkdir(parents=True, exist_ok=True)
     for layer in range(len(transcoder.encoders)):
         own = {name: value.cpu().clone() for name, value in tensors.items() if name.endswith(f"_{layer}")}

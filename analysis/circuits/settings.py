@@ -30,10 +30,12 @@ class InterventionSettings(Settings):
 
 class TrainingSettings(Settings):
     recipe: Recipe = "top-k"
-    features: int = Field(512, ge=8, le=16_384, description="In each layer.")
-    active: int = Field(31, ge=1, le=512, description="For top-k: the mean L0 of a layer.")
+    features: int | None = Field(
+        None, ge=8, le=16_384, description="In a layer. By default one for each neuron, or 512 for elia."
+    )
+    active: int = Field(30, ge=1, le=512, description="For top-k: the mean L0 of a layer.")
     skip: bool = Field(False, description="Add a linear map from each MLP's input to its output.")
-    steps: int = Field(1500, ge=1, le=1_000_000)
+    steps: int | None = Field(None, ge=1, le=1_000_000, description="By default 432, or 1,500 for elia.")
     seed: int = Field(0, ge=0, lt=2**31)
 
 

@@ -68,6 +68,11 @@ class Reader:
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
+    def joined(self, passes: list[Tensor]) -> Tensor:
+        """(rows, positions, width) from what a hook saw while windows were read or sampled."""
+        whole = passes[-1] if passes[-1].shape[1] > 1 else torch.cat(passes, 1)
+        return whole.to(self.dtype)
+
     @torch.no_grad()
     def read(self, windows: np.ndarray) -> None:
         with self._precision():
@@ -75,7 +80,7 @@ class Reader:
 
     @torch.no_grad()
     def sample(self, rows: int, seed: Sequence[int], progress: Progress = silent) -> np.ndarray:
-        """Windows drawn at temperature 1, without special tokens. Each position is read once, in order."""
+        """Windows drawn at temperature 1, without special tokens."""
         tokenizer, length = self.model.tokenizer, window_length(self.model)
         head = self.anatomy.unembedding[: len(tokenizer)]
         head = (head - head.mean(0)).to(self.dtype)  # GPT-2's logits lie near -100, where bfloat16 is coarse

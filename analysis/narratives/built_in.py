@@ -113,7 +113,7 @@ def _similar(draft: Draft, similarity: Series, accuracy: Series) -> None:
     )
     draft.say(_("Next comes “{name}” ({value})."), **draft.ranked(similarity, 2))
     draft.say(_("It is least like “{name}” ({value})."), **draft.ranked(similarity, 1, "lowest"))
-    template = _("With this model, {value} of test prompts come out on top in their own group.")
+    template = _("With this model, the top match is right for {value} of the test prompts.")
     draft.say(template, value=draft.value(accuracy, 0))
 
 
@@ -138,8 +138,8 @@ def _layers(draft: Draft, norm: Series, change: Series) -> None:
     }
     draft.say(places[change.third(peak)])
     trends = {
-        "rises": _("From the first layer to the last, the state grows from {first} to {last}."),
-        "falls": _("From the first layer to the last, the state shrinks from {first} to {last}."),
+        "rises": _("From start to end, the state grows from {first} to {last}."),
+        "falls": _("From start to end, the state shrinks from {first} to {last}."),
     }
     for direction, template in trends.items():
         if check_claim(Claim("trend", "", {"series": norm.id, "direction": direction}), draft.facts).passed:

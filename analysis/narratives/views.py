@@ -144,9 +144,7 @@ def _placement(placed: Placement, view: View) -> Facts:
     if view == "map":
         distances = named({id: math.dist(point, placed.point) for id, point in placed.points.items()})
         series = [
-            _of_items(
-                "distance", _("distance from the prompt on the map; the nearest is the lowest"), distances
-            ),
+            _of_items("distance", _("distance from the prompt on the map"), distances),
             _of_items(
                 "kept", _("share of the variation shown"), {"map": (_("map"), placed.variance_kept)}, True
             ),

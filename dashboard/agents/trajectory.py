@@ -10,7 +10,7 @@ from dash import ALL, Input, Output, State, dcc, html, no_update
 
 from topolens.analysis.agents.edits import bracketed, read_sentence
 from topolens.analysis.agents.usages import Usage, usages_of
-from topolens.analysis.mapper.graph import Graph
+from topolens.analysis.mapper.graph import Element, Graph
 from topolens.dashboard.agents.display import checks_list, explanation_view, fold, verdict_tag, writer_tag
 from topolens.dashboard.agents.requests import ask, may_ask, setup_of
 from topolens.dashboard.agents.verification import edited_words
@@ -34,13 +34,9 @@ _ENDS = ("source", "target")
 
 
 def trajectory_panel(actor: Actor, graph_run: Run, target: Target | None = None) -> html.Section:
-    """The two ends of a selected edge or path are offered first."""
     graph = load_graph(graph_run)
-    offered = [np.arange(graph.size)] * 2
-    if target is not None:
-        parts = [part for part in element_of(target).parts if len(part)]
-        offered = [parts[0], parts[-1] if len(parts) > 1 else offered[1]]
-    chosen = [int(ids_of(graph)[rows[0]]) if len(rows) < graph.size else None for rows in offered]
+    offered = _offered(graph, None if target is None else element_of(target))
+    chosen = [int(ids_of(graph)[rows[0]]) if target is not None and len(rows) else None for rows in offered]
     pickers = [
         field(
             label,
@@ -106,6 +102,17 @@ def _facts(step: dict[str, Any], number: int) -> html.Div:
     size = ngettext("{count} word changed", "{count} words changed", step["size"]).format(count=step["size"])
     place = html.Span(step["place"], className=f"tag {'info' * bool(step['nodes'])}")
     return html.Div([place, html.Span(size if number else "", className="muted")], className="actions")
+
+
+def _offered(graph: Graph, element: Element | None) -> list[np.ndarray]:
+    """The two ends of an edge or path. From any other element, to its first word as used elsewhere."""
+    if element is None:
+        return [np.arange(graph.size)] * 2
+    if len(parts := [part for part in element.parts if len(part)]) > 1:
+        return [parts[0], parts[-1][::-1]]
+    words = usages_of(graph.cloud).corpus.tokens["word"].iloc[ids_of(graph)].str.lower().to_numpy()
+    others = np.setdiff1d(np.arange(graph.size), np.union1d(element.rows, graph.noise))
+    return [element.rows, others[np.argsort(words[others] != words[element.rows[0]], kind="stable")]]
 
 
 def _options(graph: Graph, rows: np.ndarray, chosen: int | None, search: str = "") -> list[dict[str, Any]]:

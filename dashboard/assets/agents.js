@@ -1,7 +1,8 @@
 // Keywords and trajectories, drawn on a layer above the mapper graph.
 (() => {
   const POLL_MS = 500;
-  const NODE_LABELS_FROM = 260; // a component's size on screen, in pixels, at which its nodes take over
+  // A component's size on screen, in pixels, from which it gets a label, and from which its nodes take over.
+  const [LABELS_FROM, NODE_LABELS_FROM] = [22, 260];
   const LINE = 16;
   const views = new Map(); // by side
   const labels = new Map(); // by graph run
@@ -57,13 +58,14 @@
         const node = nodeOf(view, number);
         if (!node.visible()) continue;
         const { x, y } = node.renderedPosition();
-        const radius = node.renderedHeight() / 2;
-        Object.assign(box, { x1: Math.min(box.x1, x), x2: Math.max(box.x2, x), y2: Math.max(box.y2, y) });
-        if (y - radius < box.y1) Object.assign(box, { y1: y - radius, top: x });
+        Object.assign(box, { x1: Math.min(box.x1, x), x2: Math.max(box.x2, x) });
+        Object.assign(box, { y1: Math.min(box.y1, y), y2: Math.max(box.y2, y) });
+        if (node.height() > (box.largest?.height() ?? 0)) box.largest = node;
         owner.set(number, box);
       }
-      const large = Math.max(box.x2 - box.x1, box.y2 - box.y1) > NODE_LABELS_FROM;
-      box.open = large && view.cy.zoom() > 1.3 * view.fitted;
+      const size = Math.max(box.x2 - box.x1, box.y2 - box.y1) + (box.largest?.renderedHeight() ?? 0);
+      box.open = size > NODE_LABELS_FROM && view.cy.zoom() > 1.3 * view.fitted;
+      box.legible = size >= LABELS_FROM;
       return box;
     });
     return { boxes, owner };
@@ -77,10 +79,10 @@
     for (const label of answer.keywords) {
       const isNode = label.kind === "node";
       const box = isNode ? owner.get(label.number) : boxes[label.number];
-      if (box?.top === undefined || box.open !== isNode) continue;
-      const node = isNode && nodeOf(view, label.number);
-      const x = (node ? node.renderedPosition("x") : box.top) - label.width / 2;
-      const y = (node ? node.renderedPosition("y") - node.renderedHeight() / 2 : box.y1) - LINE - 1;
+      if (!box?.legible || box.open !== isNode) continue;
+      const node = isNode ? nodeOf(view, label.number) : box.largest;
+      const x = node.renderedPosition("x") - label.width / 2;
+      const y = node.renderedPosition("y") - node.renderedHeight() / 2 - LINE - 1;
       const outside = x + label.width < 0 || x > width || y + LINE < 0 || y > height;
       const overlaps = (other) =>
         Math.abs(other.y - y) < LINE + 2 && x < other.x + other.label.width && other.x < x + label.width;
@@ -90,7 +92,7 @@
       const span = Object.assign(document.createElement("span"), { className: `graph-keyword ${label.kind}` });
       span.textContent = label.text;
       span.style.transform = `translate(${x}px, ${y}px)`;
-      span.style.opacity = answer.verified ? 0.4 + 0.6 * label.strength : 0.6;
+      span.style.opacity = answer.verified ? 0.45 + 0.55 * label.strength : 0.6;
       return span;
     });
   }

@@ -2,6 +2,14 @@
 dash_clientside.lineage = {
   choose: (node) => node?.id ?? dash_clientside.no_update,
 
+  // The first fit knew nothing of the nodes' sizes.
+  async fit() {
+    const canvas = () => document.getElementById("lineage-graph")?._cyreg?.cy;
+    while (!(canvas()?.nodes(".run").width() > 100)) await new Promise(requestAnimationFrame);
+    const cy = canvas();
+    new ResizeObserver(() => cy.resize().fit(undefined, 12)).observe(cy.container());
+  },
+
   styles(chosen) {
     const colour = topolens.themed;
     const filled = (tone) => ({ "background-color": colour(`--${tone}-wash`), "border-color": colour(`--${tone}`) });
@@ -11,7 +19,7 @@ dash_clientside.lineage = {
         label: "data(label)",
         shape: "round-rectangle",
         width: 200,
-        height: 46,
+        height: 50,
         color: colour("--ink"),
         "font-size": 12,
         "font-family": "Inter, system-ui, sans-serif",

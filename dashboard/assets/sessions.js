@@ -111,10 +111,11 @@
       shown = data;
       const attend = () => topolens.api(`/sessions/${shown.session}/presence`, "POST", { item_id: shown.item }).catch(() => {});
       heartbeat ??= setInterval(attend, PRESENCE_MS);
-      if (!data.item) return;
+      if (!data.item) return dash_clientside.no_update;
       while (!document.getElementById(`form-${data.key}`)) await new Promise(requestAnimationFrame);
       form = document.getElementById(`form-${data.key}`);
       focusOn(questions()[0]);
+      return dash_clientside.no_update;
     },
   };
 })();

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from topolens.dashboard.boards.sharing import link_url
@@ -101,10 +101,12 @@ def delete_board(actor: SignedIn, board_id: str) -> None:
 
 
 @router.get("/boards/{board_id}/export")
-def export_board(actor: SignedIn, board_id: str) -> Response:
+def export_board(request: Request, actor: SignedIn, board_id: str) -> Response:
     """One HTML file that opens offline."""
     board = boards.get(actor, board_id)
-    return download(standalone(actor, board)[0].encode(), f"{board.title}.html", "text/html")
+    return download(
+        standalone(actor, board, str(request.base_url))[0].encode(), f"{board.title}.html", "text/html"
+    )
 
 
 @router.post("/boards/{board_id}/tiles", status_code=201)
@@ -138,10 +140,10 @@ def list_links(actor: SignedIn, board_id: str) -> list[LinkOut]:
 
 
 @router.post("/boards/{board_id}/links", status_code=201)
-def create_link(actor: SignedIn, board_id: str, body: LinkIn) -> LinkOut:
+def create_link(request: Request, actor: SignedIn, board_id: str, body: LinkIn) -> LinkOut:
     """A read-only link for people without an account."""
     link, secret = links.create(actor, board_id, body.days)
-    return LinkOut.model_validate(link).model_copy(update={"url": link_url(secret)})
+    return LinkOut.model_validate(link).model_copy(update={"url": link_url(str(request.base_url), secret)})
 
 
 @router.delete("/boards/{board_id}/links/{link_id}", status_code=204)

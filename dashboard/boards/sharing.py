@@ -4,14 +4,14 @@ from html import escape
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Input, Output, State, dcc, html
-from fastapi import APIRouter
+from dash import ALL, Input, Output, State, ctx, dcc, html
+from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from topolens import settings
 from topolens.dashboard.boards.pinning import audience
 from topolens.dashboard.boards.standalone import standalone
 from topolens.dashboard.callbacks import callback, clicked
+from topolens.dashboard.team.secret_box import full_link
 from topolens.dashboard.widgets import field, moment, table
 from topolens.errors import NotFoundError
 from topolens.i18n import _, ngettext
@@ -29,19 +29,19 @@ GONE = """<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>Topolens</
 <main class="empty-state"><h1>{title}</h1><p>{advice}</p></main>"""
 
 
-def link_url(secret: str) -> str:
-    return f"{settings.base_url()}/shared/{secret}"
+def link_url(origin: str, secret: str) -> str:
+    return full_link(origin, f"/shared/{secret}")
 
 
 @router.get("/shared/{secret}")
-def shared_board(secret: str) -> HTMLResponse:
+def shared_board(request: Request, secret: str) -> HTMLResponse:
     with transaction() as session:
         try:
             link = links.follow(session, secret)
         except NotFoundError as error:
             advice = _("Ask the person who sent it for a new one.")
             return HTMLResponse(GONE.format(title=escape(str(error)), advice=escape(advice)), 404)
-        page, policy = standalone(Actor(session, link.author), link.board)
+        page, policy = standalone(Actor(session, link.author), link.board, str(request.base_url))
         session.rollback()  # whatever a tile does, a link's holder changes nothing
     return HTMLResponse(page, headers={"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"})
 
@@ -121,7 +121,7 @@ def share(actor: Actor, shared: bool, board_id: str) -> html.Span:
 def change_links(actor: Actor, creates: int, revokes: list[int], days: str, board_id: str) -> tuple[Any, ...]:
     board, made = boards.get(actor, board_id), None
     if (control := clicked()) == "link-create":
-        url = link_url(links.create(actor, board_id, int(days) if days.isdecimal() else None)[1])
+        url = link_url(ctx.origin, links.create(actor, board_id, int(days) if days.isdecimal() else None)[1])
         box = dbc.Input(id="link-url", value=url, readonly=True)
         copy = dcc.Clipboard(content=url, title=_("Copy"), className="btn btn-light")
         made = html.Div(

@@ -1,6 +1,6 @@
 """A board as one HTML page that holds its data and its code, and may make no request at all.
 
-It is the exported file, and also what a link's holder gets, who so never reaches a callback or the API.
+It is the exported file, and also what a link's holder gets, who thus never reaches a callback or the API.
 """
 
 import json
@@ -17,8 +17,8 @@ from dash import _callback, _dash_renderer, get_app, html
 from dash._utils import to_json
 from dash.development.base_component import ComponentRegistry
 
-from topolens import settings
 from topolens.dashboard.boards.grid import grid
+from topolens.dashboard.team.secret_box import full_link
 from topolens.dashboard.widgets import heading, moment
 from topolens.i18n import _, language
 from topolens.models.boards.tables import Board
@@ -85,27 +85,27 @@ def _embedded(value: Any) -> str:
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _detached(layout: Any) -> tuple[Any, set[str]]:
+def _detached(layout: Any, origin: str) -> tuple[Any, set[str]]:
     """The layout as JSON with links that work from a file, and the libraries and components that it uses."""
-    used, base = set(), settings.base_url()
+    used: set[str] = set()
 
     def visit(found: dict[str, Any]) -> dict[str, Any]:
         if found.keys() == {"type", "namespace", "props"}:
             used.update((found["namespace"], found["type"]))
             if str(found["props"].get("href")).startswith("/"):
-                found["props"]["href"] = base + found["props"]["href"]
+                found["props"]["href"] = full_link(origin, found["props"]["href"])
         return found
 
     return json.loads(to_json(layout), object_hook=visit), used
 
 
-def standalone(actor: Actor, board: Board) -> tuple[str, str]:
+def standalone(actor: Actor, board: Board, origin: str) -> tuple[str, str]:
     """The page and its content security policy."""
     lead = _("A read-only board from Topolens, as of {time}. Its links need an account.").format(
         time=moment(now())
     )
     layout, used = _detached(
-        html.Main([heading(board.title, lead), grid(actor, board)], className="board-page")
+        html.Main([heading(board.title, lead), grid(actor, board)], className="board-page"), origin
     )
     # Dash moves its list of callbacks to the app at the first request.
     callbacks = [*get_app()._callback_list, *_callback.GLOBAL_CALLBACK_LIST]

@@ -30,7 +30,8 @@ def _pointing(*checks: Check) -> dict[str, Any]:
         for check in checks
         if "keys" in check.data
     ]
-    evidence = " ".join(dict.fromkeys(check.summary for check in checks))
+    summaries = dict.fromkeys(check.summary for check in checks)
+    evidence = " ".join(one for one in summaries if sum(one in other for other in summaries) == 1)
     return {"tabIndex": 0, "role": "button", "data-places": json.dumps(places), "data-evidence": evidence}
 
 

@@ -38,7 +38,7 @@ def note_list(actor: Actor, query: dict[str, str], project: Project) -> list[Any
     ]
     return [
         heading(_("Notes"), lead),
-        html.Div(filters, className="form-row"),
+        html.Div(filters, className="field-row"),
         html.Div(id="notes-found"),
         dbc.Button(
             _("Show older"), id="notes-older", color="light", size="sm", n_clicks=0, className="d-none"

@@ -42,7 +42,11 @@ def prompt_form(place: Place) -> Any:
     asked = run.parameters if run else {}
     rows = min(6, 1 + study.prompt.count("\n") + len(study.prompt) // 120)
     prompt = dbc.Textarea(
-        id="prompt-text", value=study.prompt, rows=rows, spellcheck=False, placeholder=EXAMPLES[0]
+        id="prompt-text",
+        value=study.prompt,
+        rows=rows,
+        spellcheck=False,
+        placeholder=_("Type the start of a text"),
     )
     top = [
         field(_("Prompt"), prompt, _("The start of a text, for the model to continue.")),
@@ -86,7 +90,9 @@ def prompt_form(place: Place) -> Any:
             ),
             _("A token is a word or a piece of one."),
         ),
-        dbc.Checkbox(id="prompt-chat", value=study.chat, label=_("Send as a chat message")),
+        dbc.Checkbox(
+            id="prompt-chat", value=asked.get("chat", study.chat), label=_("Send as a chat message")
+        ),
     ]
     return card(
         "",

@@ -137,10 +137,13 @@ def _content(actor: Actor, key: str, shown: Shown, narrative: Run | None, with_h
             for each, (name, meaning) in UNITS.items()
         ]
         switches = [html.Div(units, className="btn-group"), button(_("Heatmap"), "heatmap", with_heatmap)]
-        picture += [
-            contrast_form(actor, run, shown.result, grouped.outputs[shown.anchor["output"]]),
-            html.Div(switches, className="actions"),
+        text, *details = picture
+        picture = [
+            html.Div(switches, className="actions view-switches"),
+            text,
             heatmap(grouped) if with_heatmap else None,
+            *details,
+            contrast_form(actor, run, shown.result, grouped.outputs[shown.anchor["output"]]),
         ]
     notices = [html.P(notice, className="prompt-notice") for notice in getattr(shown.result, "notices", [])]
 

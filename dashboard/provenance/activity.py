@@ -20,6 +20,7 @@ from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
 
 PAGE_SIZE = 50
+ALL, CHANGES = "*", "-"  # a select shows no label for an empty value
 
 
 def _worded(action: str) -> str:
@@ -28,9 +29,9 @@ def _worded(action: str) -> str:
 
 @page("/projects/{project_id}/review/activity", N_("Activity"))
 def activity(actor: Actor, query: dict[str, str], project: Project) -> list[Any]:
-    people = {"": _("Everyone")} | {user.id: user.name for user in log.people(actor, project.id)}
+    people = {ALL: _("Everyone")} | {user.id: user.name for user in log.people(actor, project.id)}
     groups = sorted({action.partition(".")[0] for action in log.actions(actor, project.id)} - {VIEW})
-    kinds = {"": _("All changes"), VIEW: _("Exploration trail"), "*": _("Changes and trail")} | {
+    kinds = {CHANGES: _("All changes"), VIEW: _("Exploration trail"), ALL: _("Changes and trail")} | {
         group: _worded(group) for group in groups
     }
     filters = [
@@ -38,13 +39,13 @@ def activity(actor: Actor, query: dict[str, str], project: Project) -> list[Any]
             _("Person"),
             dbc.Select(
                 [{"value": key, "label": name} for key, name in people.items()],
-                query.get("person", ""),
+                query.get("person", ALL),
                 id="activity-person",
             ),
         ),
         field(
             _("What"),
-            dbc.Select(kinds, query.get("action", ""), id="activity-action"),
+            dbc.Select(kinds, query.get("action", CHANGES), id="activity-action"),
             _("The trail lists the views that a person opened, so that you can reopen them."),
         ),
         field(_("From"), dbc.Input(id="activity-since", type="date", debounce=True)),
@@ -121,9 +122,9 @@ def list_entries(
     found = log.search(
         actor,
         project_id,
-        person,
-        action.strip("*"),
-        action == "*",
+        person.strip(ALL),
+        action.strip(ALL + CHANGES),
+        action == ALL,
         _day(since),
         _day(until),
         before,

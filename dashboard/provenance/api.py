@@ -5,13 +5,13 @@ from datetime import date, datetime
 from itertools import islice
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from topolens import settings
 from topolens.analysis.corpus.spreadsheet import to_csv
 from topolens.dashboard.http import SignedIn, attachment, download
+from topolens.dashboard.team.secret_box import full_link
 from topolens.dashboard.tiles import target_url
 from topolens.models.keeping import deleting
 from topolens.models.notes import notes
@@ -215,9 +215,11 @@ def export_provenance(actor: SignedIn, project_id: str) -> Response:
 
 
 @router.get("/projects/{project_id}/annotations")
-def export_notes(actor: SignedIn, project_id: str) -> Response:
+def export_notes(request: Request, actor: SignedIn, project_id: str) -> Response:
     """The notes, as a W3C Web Annotation collection."""
-    collection = web_annotations.web_annotations(actor, project_id, settings.base_url(), target_url)
+    collection = web_annotations.web_annotations(
+        actor, project_id, full_link(str(request.base_url), ""), target_url
+    )
     return JSONResponse(collection, headers=attachment("notes.jsonld"), media_type=web_annotations.MEDIA_TYPE)
 
 

@@ -25,14 +25,16 @@ PAGE_SIZE = 30
 
 @page("/projects/{project_id}/runs", N_("Runs"), tab=80)
 def run_list(actor: Actor, query: dict[str, str], project: Project) -> list[Any]:
-    options = {"": _("All kinds")} | {kind.name: _(kind.title) for kind in kinds().values()}
+    options = {"*": _("All kinds")} | {kind.name: _(kind.title) for kind in kinds().values()}
     lead = _("Every computation in this project. Results never change, and asking again reuses them.")
     older = dbc.Button(_("Show older"), id="runs-older", color="light", size="sm", n_clicks=0)
     return [
         heading(
             _("Runs"),
             lead,
-            html.Label([html.Span(_("Kind"), hidden=True), dbc.Select(options, "", id="runs-kind")]),
+            html.Label(
+                [html.Span(_("Kind"), className="visually-hidden"), dbc.Select(options, "*", id="runs-kind")]
+            ),
         ),
         card("", html.Div(id="runs-table")),
         older,
@@ -51,7 +53,7 @@ def run_list(actor: Actor, query: dict[str, str], project: Project) -> list[Any]
 )
 def list_runs(actor: Actor, kind: str, older: int, ticks: int | None, project_id: str) -> tuple[Any, Any]:
     wanted = PAGE_SIZE * (older + 1)
-    found = runs.search(actor, project_id, [kind] if kind else [], limit=wanted)
+    found = runs.search(actor, project_id, [kind] if kind in kinds() else [], limit=wanted)
     rows = [
         [
             html.A(describe(run), href=record_url(run)),

@@ -55,7 +55,7 @@ def _desk(actor: Actor, outcome: Outcome, left: int) -> html.Section:
             field(_("Or write the answer"), dbc.Input(id="decide-typed")),
             dbc.Button(_("Decide"), id={"decide": "typed"}, color="light"),
         ],
-        className="form-row",
+        className="field-row",
         hidden=bool(offered) and question.kind != "explanation",
     )
     words = outcome.item.explanation if question.kind == "explanation" else None
@@ -153,7 +153,7 @@ def uses_card(actor: Actor, session: AnnotationSession) -> html.Section:
             dbc.Button(_("Make a token attribute"), id="use-attribute", color="light"),
         ]
         parts += [
-            html.Div(form, className="form-row", hidden=not usable),
+            html.Div(form, className="field-row", hidden=not usable),
             html.Div(id="use-status"),
             dcc.Store(id="use-made"),
         ]

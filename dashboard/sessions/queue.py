@@ -159,4 +159,4 @@ def show_item(actor: Actor, wanted: dict[str, Any], session_id: str) -> html.Div
     return _screen(actor, session_id, wanted.get("item"))
 
 
-in_browser("sessions.shown", Input("queue-shown", "data"))
+in_browser("sessions.shown", Output("queue-shown", "clear_data"), Input("queue-shown", "data"))

@@ -47,19 +47,24 @@ def _question(kind: str) -> html.Div:
     detail = {"ask-detail": key}
     extra = {
         "label": field(
-            _("Labels"), dbc.Input(id=detail), _("Separated by commas. Without any, people type their own.")
+            _("Labels to choose from"),
+            dbc.Input(id=detail),
+            _("Separated by commas. Without any, people type their own."),
         ),
         "rating": field(
             _("Scale"), dbc.Select({str(top): f"1 – {top}" for top in range(2, 10)}, "5", id=detail)
         ),
     }
     parts = [
-        field(_(KIND_NAMES[kind]), dbc.Input(id={"ask-prompt": key}, value=_(PROMPTS[kind]), maxLength=300)),
+        field(
+            _("Question: {kind}").format(kind=_(KIND_NAMES[kind])),
+            dbc.Input(id={"ask-prompt": key}, value=_(PROMPTS[kind]), maxLength=300),
+        ),
         extra.get(kind, dbc.Input(id=detail, type="hidden")),
         dbc.Button(_("Remove"), id={"ask-remove": key}, color="link"),
         dcc.Store(id={"ask-kind": key}, data=kind),
     ]
-    return html.Div(parts, className="form-row ask", key=key)
+    return html.Div(parts, className="field-row ask", key=key)
 
 
 def _graph_name(actor: Actor, graph: Run) -> str:
@@ -108,7 +113,7 @@ def new_session(actor: Actor, query: dict[str, str], project: Project) -> Any:
                     field(_("Take"), dbc.Select(picks, "components", id="ask-pick")),
                     field(_("At most"), count),
                 ],
-                className="form-row",
+                className="field-row",
             ),
         ),
         card(
@@ -121,7 +126,7 @@ def new_session(actor: Actor, query: dict[str, str], project: Project) -> Any:
             people_list(actor, project.id, "ask-people"),
             html.Div(
                 field(_("Answers for each target"), needed, _("Agreement can only be measured from two.")),
-                className="form-row",
+                className="field-row",
             ),
             invite if projects.may(actor, project.id, "owner") else None,
         ),

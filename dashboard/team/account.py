@@ -31,7 +31,7 @@ def _password_form(actor: Actor) -> list[Any]:
     ]
     return [
         html.P(advice.format(login=actor.user.login), className="muted"),
-        html.Div(form, className="form-row"),
+        html.Div(form, className="field-row"),
     ]
 
 
@@ -74,7 +74,7 @@ def account(actor: Actor, query: dict[str, str]) -> list[Any]:
                     field(_("As colleagues see it"), name),
                     dbc.Button(_("Save name"), id="account-save", color="light"),
                 ],
-                className="form-row",
+                className="field-row",
             ),
         ),
         card(_("Password"), html.Div(_password_form(actor), id="password-form")),
@@ -90,7 +90,7 @@ def account(actor: Actor, query: dict[str, str]) -> list[Any]:
                     field(_("What it is for"), purpose),
                     dbc.Button(_("Create token"), id="token-create", color="light"),
                 ],
-                className="form-row",
+                className="field-row",
             ),
             html.Div(id="token-secret"),
         ),

@@ -65,7 +65,7 @@ def administration(actor: Actor, query: dict[str, str]) -> list[Any]:
             html.P(about, className="muted"),
             html.Div(_models(actor), id="admin-models", className="mb-2"),
             html.Div(
-                [name, dbc.Button(_("Add model"), id="admin-model-add", color="light")], className="form-row"
+                [name, dbc.Button(_("Add model"), id="admin-model-add", color="light")], className="field-row"
             ),
         ),
     ]

@@ -50,7 +50,7 @@ def project_list(actor: Actor, query: dict[str, str]) -> list[Any]:
         cards if mine else nothing,
         card(
             _("New project"),
-            html.Div([name, dbc.Button(_("Create project"), id="project-create")], className="form-row"),
+            html.Div([name, dbc.Button(_("Create project"), id="project-create")], className="field-row"),
             html.Div(example, className="actions"),
         ),
         import_card(actor),

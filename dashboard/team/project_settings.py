@@ -68,7 +68,7 @@ def _invite_card() -> html.Section:
     meanings = {_(projects.ROLE_NAMES[role]): _(meaning) for role, meaning in ROLE_MEANINGS.items()}
     return card(
         _("Invite someone"),
-        html.Div(form, className="form-row"),
+        html.Div(form, className="field-row"),
         html.Div(id="invite-link"),
         html.Div(facts(meanings), className="small mt-2"),
     )

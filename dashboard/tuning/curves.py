@@ -33,7 +33,7 @@ def curve(run: Run, measure: str) -> dict[str, Any]:
             "xaxis": {"title": {"text": _("Epoch")}, "range": [0, 1.02 * epochs], "dtick": -(-epochs // 10)}
             | still,
             "yaxis": scale | still,
-            "margin": {"l": 44, "r": 8, "t": 8, "b": 40},
+            "margin": {"l": 48, "r": 8, "t": 8, "b": 44, "pad": 5},
             "showlegend": False,
             "paper_bgcolor": "transparent",
             "plot_bgcolor": "transparent",

@@ -63,7 +63,7 @@ def _reading(member: str) -> Iterator[None]:
 
 
 def _value_type(column: Column) -> Any:
-    if column.foreign_keys or (column.name == "id" and column.primary_key) or column.name == "origin":
+    if column.foreign_keys or (column.name == "id" and column.primary_key) or column.info.get("is_id"):
         return manifest.RowId
     if isinstance(column.type, PlainText | LargeBinary):  # a file is named by its member
         return str

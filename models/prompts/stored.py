@@ -64,11 +64,9 @@ def latest(actor: Actor, project_id: str, kind: str, study: Study) -> Run | None
     projects.require(actor, project_id)
     query = select(Run).filter_by(project_id=project_id, kind=kind).order_by(Run.created_at.desc())
     query = query.where(Run.parameters["prompt"].as_string() == study.prompt)
-    for run in actor.session.scalars(query):
-        found = study_of(actor, run)
-        if found.model == study.model and (kind != "attribution" or found.chat == study.chat):
-            return run
-    return None
+    found = [run for run in actor.session.scalars(query) if study_of(actor, run).model == study.model]
+    # Only attribution knows of the chat template, so it is a preference and no condition.
+    return min(found, key=lambda run: run.parameters.get("chat", study.chat) != study.chat, default=None)
 
 
 def recent_studies(actor: Actor, project_id: str, limit: int = 20) -> list[Study]:

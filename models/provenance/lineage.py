@@ -29,7 +29,9 @@ class Lineage:
 
 def chain(actor: Actor, ends: Sequence[Run]) -> list[Run]:
     """These runs and all that they were made from, each after its inputs."""
-    return list(dict.fromkeys(step for run in ends for step in runs.lineage(actor.session, run)))
+    return list(
+        dict.fromkeys(step for run in ends for step in runs.lineage(actor.session, runs.get(actor, run.id)))
+    )
 
 
 def file_hash(run: Run) -> str | None:

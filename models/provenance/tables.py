@@ -24,7 +24,9 @@ class Entry(Base):
     action: Mapped[str]
     # Hashed as written, so a copy of the project must not renumber the ids in them.
     facts: Mapped[dict[str, Any]] = mapped_column(info={"verbatim": True})
-    origin: Mapped[str] = mapped_column(info={"verbatim": True})  # the project's id at the time
+    origin: Mapped[str] = mapped_column(
+        info={"verbatim": True, "is_id": True}
+    )  # the project's id at the time
     digest: Mapped[str]  # of this entry and the digest before it
     created_at: Mapped[Created]
 

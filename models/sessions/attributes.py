@@ -15,7 +15,11 @@ from topolens.models.team.actor import Actor
 def added_attributes(actor: Actor, corpus_run: Run) -> dict[str, Run]:
     """By name; of two runs that use one name, the later."""
     projects.require(actor, corpus_run.project_id)
-    query = select(Run).filter_by(project_id=corpus_run.project_id, status="done").order_by(Run.finished_at)
+    query = (
+        select(Run)
+        .filter_by(project_id=corpus_run.project_id, status="done", reproduces=None)
+        .order_by(Run.finished_at)
+    )
     query = query.where(Run.kind.in_(CORPUS_KINDS))
     found = [run for run in actor.session.scalars(query) if run.result.get("corpus") == corpus_run.id]
     return {run.result["attribute"]: run for run in found}

@@ -2,11 +2,14 @@
 
 import re
 
+from dash import dcc, html
 from playwright.sync_api import expect
 
 from tests.factories import make_project
 from tests.services import until
 from tests.study import make_finding, make_study, make_upload
+from topolens.dashboard.app import dash_app
+from topolens.dashboard.boards.standalone import standalone
 from topolens.models.boards import boards
 from topolens.models.provenance import reviews
 
@@ -90,6 +93,36 @@ def test_a_board_is_arranged_shared_and_opened_offline(page, open_page, actor, p
     page.get_by_role("button", name="Revoke").click()
     expect(page.locator("#link-list")).to_be_empty()
     assert visitor.request.get(link).status == 404
+
+
+def test_charts_work_offline_and_a_broken_tile_harms_no_other(
+    open_page, actor, project, tmp_path, monkeypatch
+):
+    def render(actor, target, view):
+        return html.Div(
+            [
+                dcc.Graph(figure={"data": [{"type": "bar", "y": view["heights"]}]}),
+                dcc.Dropdown(["one", "two"], "one"),
+            ]
+        )
+
+    dash_app()
+    monkeypatch.setattr("topolens.dashboard.boards.grid.render_tile", render)
+    board, target = boards.create(actor, project.id, "Charts"), make_upload(actor, project)[1]
+    for view in ({}, {"heights": [1, 3, 2]}):
+        boards.pin(actor, board.id, target, view)
+    actor.session.commit()
+    (file := tmp_path / "board.html").write_text(
+        standalone(actor, board, "http://127.0.0.1")[0], encoding="utf-8"
+    )
+    page = open_page(None)
+    page.context.set_offline(True)
+    page.goto(file.as_uri())
+    expect(page.locator(".board-tile").first).to_contain_text("cannot be shown")
+    page.locator(".bars .point").nth(1).hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text("3")
+    page.get_by_text("one", exact=True).click()
+    expect(page.get_by_text("two", exact=True)).to_be_visible()
 
 
 def test_a_project_is_exported_deleted_and_imported(page, actor, tmp_path):

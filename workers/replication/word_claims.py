@@ -30,7 +30,7 @@ def my_drifts(graphs: Graphs) -> Outcome:
         Part(_("In layer 12 at least three do"), str(last.holders(my)), last.holders(my) >= 3),
         Part(
             _("The path across its main component there has 3 nodes or more, and a supported explanation"),
-            _("{count} nodes, {verdict}").format(count=length, verdict=_(verdict)),
+            _("{count} nodes, {verdict}").format(count=length, verdict=verdict),
             length >= 3 and verdict == "supported",
         ),
     ]

@@ -5,10 +5,16 @@ import pytest
 from sqlalchemy import func, select, update
 
 from tests.factories import example_model, finish, make_corpus, make_graph, make_member
+from tests.llm_stub import StubServer
+from tests.planted import literal_reader
 from tests.study import make_study, make_upload
-from topolens.errors import ConflictError, ForbiddenError
+from topolens.errors import ConflictError, ForbiddenError, InputError
+from topolens.models.agents import consent
 from topolens.models.keeping import deleting
-from topolens.models.provenance import reproductions
+from topolens.models.mapper.elements import target_of
+from topolens.models.mapper.stored import load_graph
+from topolens.models.provenance import lineage, reproductions
+from topolens.models.provenance.prov_json import prov_json
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Chunk, Run
 from topolens.workers.provenance.reproducing import reproduce
@@ -70,6 +76,25 @@ def test_changed_weights_are_found_at_the_embedding(actor, project, tmp_path):
     [part] = step.comparison.result["files"][0]["parts"]
     first, second = (np.frombuffer(files.read(run, "layer-1"), "<f4") for run in (step.original, step.rerun))
     assert part["largest"] == pytest.approx(np.abs(first - second).max())
+
+
+def test_the_llm_is_asked_again_but_only_with_consent(actor, project, monkeypatch):
+    graph = make_graph(actor, project)
+    node = target_of(actor, graph, load_graph(graph).component(0))
+    with StubServer(literal_reader) as stub:
+        for name, value in stub.environment.items():
+            monkeypatch.setenv(name, value)
+        setup = consent.decide(actor, project.id, True).setup
+        explanation = finish(actor, project, "explanation", element=node.id, llm=setup)
+        asked = len(stub.requests)
+        assert outcomes(reproduced(actor, explanation))["explanation"] == "identical"
+        assert len(stub.requests) == 2 * asked > 0
+        exported = prov_json(lineage.of(actor, explanation))["entity"].values()
+        assert stub.requests[0].user in [entity.get("topolens:user") for entity in exported]
+
+        consent.decide(actor, project.id, False)
+        with pytest.raises((ForbiddenError, InputError), match="LLM"):
+            reproduce(actor, explanation)
 
 
 def test_an_upload_that_no_longer_has_its_hash_is_reported(actor, project):

@@ -1,0 +1,1 @@
+"""Stored circuits and transcoders, and what people mark in them."""

@@ -1,0 +1,1 @@
+"""Runs that trace circuits, test them, label their features and train transcoders."""

@@ -1,0 +1,86 @@
+"""Build a project from STREUSLE, put each claim to its test, and publish the findings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from topolens.analysis.model_names import DEFAULT_CAUSAL, DEFAULT_ENCODER
+from topolens.errors import InputError
+from topolens.i18n import _
+from topolens.models.agents.stored import target_of
+from topolens.models.runs.tables import Run
+from topolens.models.tuning import checkpoints
+from topolens.workers.corpus.importing import import_corpus
+from topolens.workers.examples import streusle
+from topolens.workers.replication import graph_claims, word_claims
+from topolens.workers.replication.findings import Evidence, Finding, evidence_for
+from topolens.workers.replication.prompt_study import prompt_finding
+from topolens.workers.replication.study import Bench, Study
+from topolens.workers.tuning.exploring import explore
+
+CLAIMS = (
+    word_claims.my_drifts,
+    word_claims.pronouns_branch,
+    word_claims.as_splits,
+    word_claims.since_separates,
+    word_claims.times_separate,
+    graph_claims.roles_cluster,
+    graph_claims.balls_cluster,
+    graph_claims.pretrained_layers,
+)
+PAPER_EPOCHS = 7
+
+
+@dataclass(frozen=True)
+class Materials:
+    streusle: Path | None = None  # the training split; fetched if absent
+    dev: Path | None = None
+    treebank: Path | None = None  # for the pre-trained model; by default STREUSLE, which is part of one
+    tuned: str | None = None  # a model that is already fine-tuned on the roles
+    epochs: int = PAPER_EPOCHS
+    encoder: str = DEFAULT_ENCODER
+    causal: str = DEFAULT_CAUSAL
+
+
+def replicate(bench: Bench, given: Materials) -> list[Finding]:
+    corpus = _imported(bench, given.streusle) if given.streusle else _fetched(bench)
+    treebank = _imported(bench, given.treebank) if given.treebank else corpus
+    _require(corpus, "role", "function", "lexcat")
+    _require(treebank, "upos")
+    tuned = _tuned_embedding(bench, given, corpus)
+    pretrained = bench.finish("embedding", corpus=treebank.id, model=given.encoder, where="*")
+    paper, automatic = (Study(bench, tuned, pretrained, eps) for eps in ("elbow", "auto"))
+    findings = []
+    for claim in CLAIMS:
+        paper.trajectories.clear()
+        outcome = claim(paper)
+        evidence = [each for figure in outcome.figures for each in evidence_for(paper, figure)]
+        evidence += [Evidence(target_of(bench.actor, run)) for run in paper.trajectories]
+        findings.append(Finding(outcome, claim(automatic), evidence))
+    return [*findings, prompt_finding(bench, given.causal)]
+
+
+def _imported(bench: Bench, file: Path) -> Run:
+    return import_corpus(bench.actor, bench.project_id, file.name, file.read_bytes())
+
+
+def _fetched(bench: Bench) -> Run:
+    return bench.finish("corpus", file=bench.ask("download", name="streusle-4.2").id, name=streusle.FILE)
+
+
+def _require(corpus: Run, *attributes: str) -> None:
+    for name in attributes:
+        if not corpus.result["attributes"].get(name):
+            message = _("The replication needs the attribute “{name}”, and “{file}” does not have it.")
+            advice = " " + _("Name a treebank that does.") if name == "upos" else ""
+            raise InputError(message.format(name=name, file=corpus.parameters["name"]) + advice)
+
+
+def _tuned_embedding(bench: Bench, given: Materials, corpus: Run) -> Run:
+    if given.tuned:
+        predicted = bench.finish("prediction", corpus=corpus.id, model=given.tuned, label="role")
+        if not predicted.result["accuracy"]:
+            raise InputError(_("The model “{name}” does not predict these roles.").format(name=given.tuned))
+        return bench.finish("embedding", corpus=predicted.id, model=given.tuned, where="role")
+    values = {"corpus": corpus.id, "validation": given.dev and _imported(bench, given.dev).id, "held_out": 0}
+    tuning = bench.finish(checkpoints.KIND, model=given.encoder, label="role", epochs=given.epochs, **values)
+    return bench.finished(explore(bench.actor, tuning, every_epoch=False))
