@@ -192,7 +192,6 @@ def act_on_note(actor: Actor, button: dict[str, Any]) -> str:
     State({"note-place": MATCH}, "data"),
     State({"note-mode": MATCH}, "data"),
     *(State({f"note-{name}": MATCH}, "value") for name in FIELDS),
-    running=[(Output({"note-save": MATCH}, "disabled"), True, False)],
     prevent_initial_call=True,
 )
 def save_note(
