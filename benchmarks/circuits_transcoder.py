@@ -32,7 +32,11 @@ def main() -> None:
 
     def show(curves: dict[str, list[float]]) -> None:
         if len(curves["step"]) % 10 == 1:
-            print({name: values[-1] for name, values in curves.items()}, f"{time.process_time() - cpu:.0f} s", flush=True)
+            print(
+                {name: values[-1] for name, values in curves.items()},
+                f"{time.process_time() - cpu:.0f} s",
+                flush=True,
+            )
 
     transcoder = train_transcoder(model, watch=show, **options)
     seconds = {"cpu_seconds": time.process_time() - cpu, "wall_seconds": time.perf_counter() - wall}

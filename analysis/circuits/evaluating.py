@@ -27,14 +27,20 @@ def ordinary(outputs: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def evaluate(network: Any, transcoder: Transcoder, windows: np.ndarray, progress: Progress = silent) -> dict[str, Any]:
+def evaluate(
+    network: Any, transcoder: Transcoder, windows: np.ndarray, progress: Progress = silent
+) -> dict[str, Any]:
     """Normalised MSE is a layer's squared error over the variance of its outputs, averaged over layers.
 
     The replacement model runs on reconstructions alone, so its errors compound. Losses are nats per token.
     """
     anatomy = Anatomy(network)
     depth = len(anatomy.blocks)
-    errors, squares, sums = torch.zeros(depth).double(), torch.zeros(depth).double(), torch.zeros(depth, anatomy.width).double()
+    errors, squares, sums = (
+        torch.zeros(depth).double(),
+        torch.zeros(depth).double(),
+        torch.zeros(depth, anatomy.width).double(),
+    )
     fired, losses, tokens = torch.zeros(depth, len(transcoder.encoders[0])), np.zeros(2), 0
     for start in range(0, len(windows), ROWS):
         ids = windows[start : start + ROWS]
@@ -71,7 +77,9 @@ def _loss(anatomy: Anatomy, ids: np.ndarray) -> float:
     with FastLinear():
         states = anatomy.run(ids)[:, :-1].flatten(0, 1)
     wanted = torch.as_tensor(ids[:, 1:], device=states.device).flatten()
-    return float(torch.nn.functional.cross_entropy(times(states, anatomy.unembedding.T), wanted, reduction="sum"))
+    return float(
+        torch.nn.functional.cross_entropy(times(states, anatomy.unembedding.T), wanted, reduction="sum")
+    )
 
 
 def _replacing(anatomy: Anatomy, transcoder: Transcoder, kept: Tensor) -> list[Any]:

@@ -21,8 +21,18 @@ from topolens.analysis.prompts.sequence import visible
 from topolens.i18n import N_, _, language
 
 FEWEST_EXAMPLES, MOST_WORDS, SHUFFLES = 5, 4, 10
-_OFFSETS: dict[Where, range] = {"on": range(1), "after": range(-1, 0), "before": range(1, 2), "near": range(-CONTEXT, 1)}
-_PHRASES = {"on": N_("on {words}"), "after": N_("after {words}"), "before": N_("before {words}"), "near": N_("soon after {words}")}
+_OFFSETS: dict[Where, range] = {
+    "on": range(1),
+    "after": range(-1, 0),
+    "before": range(1, 2),
+    "near": range(-CONTEXT, 1),
+}
+_PHRASES = {
+    "on": N_("on {words}"),
+    "after": N_("after {words}"),
+    "before": N_("before {words}"),
+    "near": N_("soon after {words}"),
+}
 
 _WRITE = """\
 One feature inside a language model is most active on the token in [[double brackets]] in each context.
@@ -83,7 +93,9 @@ def _check(profile: Profile, fitting: Sequence[bool], shuffled: Sequence[Sequenc
     summary = _("Right on {score:.0%} of {count} held-out contexts.").format(score=score, count=2 * count)
     if other is not None:
         summary += " " + _("A shuffled label gets {score:.0%}.").format(score=other)
-    return Check("detection", bool(p_value < 0.05 and score > (other or 0)), summary, score, {"shuffled": other})
+    return Check(
+        "detection", bool(p_value < 0.05 and score > (other or 0)), summary, score, {"shuffled": other}
+    )
 
 
 def _untested() -> Check:
@@ -104,7 +116,9 @@ def built_in_label(survey: Survey, unit: str) -> Explanation:
     promotes = _("promotes {words}").format(words=_quoted([visible(word) for word in profile.promotes[:2]]))
     if (rule := profile.rule) is None:
         summary = _("No words mark where it fires, so there is no claim to test.")
-        return Explanation(promotes, [], checks=[Check("detection", None, summary) if profile.top else _untested()])
+        return Explanation(
+            promotes, [], checks=[Check("detection", None, summary) if profile.top else _untested()]
+        )
     others = [each.rule for name, each in survey.profiles.items() if each.rule and name != unit]
     drawn = np.random.default_rng(0).permutation(len(others))[:SHUFFLES]
     check = _untested()
@@ -119,7 +133,9 @@ def _line(survey: Survey, spot: Spot) -> str:
     return quote("{}[[{}]]{}".format(*survey.context(spot)))
 
 
-def llm_labels(survey: Survey, units: list[str], llm: LLM, progress: Progress = silent) -> dict[str, Explanation]:
+def llm_labels(
+    survey: Survey, units: list[str], llm: LLM, progress: Progress = silent
+) -> dict[str, Explanation]:
     """For those of the features that fire in the text at all."""
     profiles = {unit: survey.profiles[unit] for unit in units if survey.profiles[unit].top}
     system = _WRITE.replace("LANGUAGE", "German" if language.get() == "de" else "English")
@@ -128,13 +144,20 @@ def llm_labels(survey: Survey, units: list[str], llm: LLM, progress: Progress = 
         for profile in profiles.values()
     ]
     prompts = [Prompt(system, question, max_tokens=60, purpose="label a feature") for question in questions]
-    texts = [reply.label.strip() for reply in llm.ask_all(prompts, Written, lambda share: progress(share / 3))]
+    texts = [
+        reply.label.strip() for reply in llm.ask_all(prompts, Written, lambda share: progress(share / 3))
+    ]
     found = {}
     for at, (unit, profile) in enumerate(profiles.items()):
         check = _untested()
         if len(profile.activating) >= FEWEST_EXAMPLES:
             others = [text for text in texts[at:] + texts[:at] if text != texts[at]][:1]
-            others = others or [built_in_label(survey, name).text for name in list(survey.profiles)[-2:] if name != unit][:1]
+            others = (
+                others
+                or [built_in_label(survey, name).text for name in list(survey.profiles)[-2:] if name != unit][
+                    :1
+                ]
+            )
             own, *shuffled = _detect(survey, profile, [texts[at], *others], llm)
             check = _check(profile, own, shuffled)
         found[unit] = Explanation(texts[at], [], writer="llm", writer_model=llm.model, checks=[check])
@@ -145,6 +168,11 @@ def llm_labels(survey: Survey, units: list[str], llm: LLM, progress: Progress = 
 def _detect(survey: Survey, profile: Profile, labels: list[str], llm: LLM) -> list[list[bool]]:
     spots = profile.activating + profile.quiet
     numbers = (np.random.default_rng(0).permutation(len(spots)) + 1).tolist()
-    listing = "\n".join(f"{number}. {_line(survey, spot)}" for number, spot in sorted(zip(numbers, spots, strict=True)))
-    prompts = [Prompt(_DETECT, f"Label: {quote(label)}\n{listing}", max_tokens=200, purpose="test a label") for label in labels]
+    listing = "\n".join(
+        f"{number}. {_line(survey, spot)}" for number, spot in sorted(zip(numbers, spots, strict=True))
+    )
+    prompts = [
+        Prompt(_DETECT, f"Label: {quote(label)}\n{listing}", max_tokens=200, purpose="test a label")
+        for label in labels
+    ]
     return [[number in reply.fitting for number in numbers] for reply in llm.ask_all(prompts, Detected)]

@@ -21,7 +21,11 @@ from topolens.errors import InputError
 from topolens.i18n import N_, _
 
 View = Literal["circuit", "subnetwork", "feature"]
-VIEW_NAMES: dict[View, str] = {"circuit": N_("Circuit"), "subnetwork": N_("Subnetwork"), "feature": N_("Feature")}
+VIEW_NAMES: dict[View, str] = {
+    "circuit": N_("Circuit"),
+    "subnetwork": N_("Subnetwork"),
+    "feature": N_("Feature"),
+}
 LISTED = 8
 
 _NAMING = (
@@ -30,7 +34,9 @@ _NAMING = (
 )
 
 
-def _series(circuit: Circuit, id: str, title: str, pairs: list[tuple[Node, float]], percent: bool = False) -> Series:
+def _series(
+    circuit: Circuit, id: str, title: str, pairs: list[tuple[Node, float]], percent: bool = False
+) -> Series:
     keys, names = [node.id for node, _value in pairs], [circuit.name(node) for node, _value in pairs]
     return Series(id, title, keys, names, [value for _node, value in pairs], percent)
 
@@ -51,13 +57,20 @@ def facts_of(
         raise InputError(_("This view is about one node. Say which."))
     else:
         focus, ways = circuit.node(node), direction if view == "subnetwork" else "both"
-        series = _around(circuit, focus, ways) + (_feature(circuit, focus, survey) if view == "feature" else [])
+        series = _around(circuit, focus, ways) + (
+            _feature(circuit, focus, survey) if view == "feature" else []
+        )
         ids = [*circuit.subnetwork(node, ways, depth), *(key for each in series[:2] for key in each.keys)]
         context["about the node"] = circuit.name(focus)
     nodes = [circuit.node(id) for id in dict.fromkeys(ids) if id in circuit.numbers]
-    shown = _series(circuit, "influence", _("influence on the output"), [(each, each.influence) for each in nodes])
+    shown = _series(
+        circuit, "influence", _("influence on the output"), [(each, each.influence) for each in nodes]
+    )
     numbers = [circuit.number(each.id) for each in nodes]
-    links = {(nodes[source].id, nodes[target].id) for target, source in zip(*circuit.edges[numbers][:, numbers].nonzero(), strict=True)}
+    links = {
+        (nodes[source].id, nodes[target].id)
+        for target, source in zip(*circuit.edges[numbers][:, numbers].nonzero(), strict=True)
+    }
     about = f"part of an attribution graph, which traces a model's next token back to the prompt. {_NAMING}"
     return Facts(view, about, [shown, *(each for each in series if each.values)], context, links=links)
 
@@ -70,8 +83,20 @@ def _whole(circuit: Circuit, path: list[str]) -> list[Series]:
         _series(circuit, "probability", _("probability"), logits, percent=True),
         _series(circuit, "token", _("influence of a token"), tokens),
         _series(circuit, "effect", _("effect on the top logit"), effects),
-        _series(circuit, "path", _("step on a strong path"), [(circuit.node(id), at + 1) for at, id in enumerate(path)]),
-        Series("error", _("share of the influence"), ["error"], [_("unexplained")], [1 - circuit.scores.replacement], True),
+        _series(
+            circuit,
+            "path",
+            _("step on a strong path"),
+            [(circuit.node(id), at + 1) for at, id in enumerate(path)],
+        ),
+        Series(
+            "error",
+            _("share of the influence"),
+            ["error"],
+            [_("unexplained")],
+            [1 - circuit.scores.replacement],
+            True,
+        ),
     ]
 
 
@@ -96,7 +121,9 @@ def _feature(circuit: Circuit, node: Node, survey: Survey | None) -> list[Series
         keys = [str(at) for at in range(len(words))]
         series.append(Series("contexts", _("activation in other text"), keys, words, profile.top_values))
     return [
-        _series(circuit, id, title, [(node, value)], percent) for id, title, value, percent in measures if value is not None
+        _series(circuit, id, title, [(node, value)], percent)
+        for id, title, value, percent in measures
+        if value is not None
     ] + series
 
 
@@ -108,11 +135,16 @@ def _link(draft: Draft, source: str, target: str) -> None:
 def _tell_circuit(draft: Draft, nodes: Series, *_others: Series) -> None:
     find = draft.facts.find
     if probability := find("probability"):
-        draft.say(_("The model's first choice is “{name}”, with a probability of {value}."), **draft.ranked(probability))
+        draft.say(
+            _("The model's first choice is “{name}”, with a probability of {value}."),
+            **draft.ranked(probability),
+        )
     if tokens := find("token"):
         draft.say(_("Of the prompt's tokens, “{name}” has most influence ({value})."), **draft.ranked(tokens))
     if (effect := find("effect")) and max(effect.values) > 0:
-        draft.say(_("The feature “{name}” raises that choice's logit most, by {value}."), **draft.ranked(effect))
+        draft.say(
+            _("The feature “{name}” raises that choice's logit most, by {value}."), **draft.ranked(effect)
+        )
     if effect and min(effect.values) < 0:
         draft.say(_("“{name}” works against it most ({value})."), **draft.ranked(effect, 1, "lowest"))
     if path := find("path"):
@@ -120,7 +152,9 @@ def _tell_circuit(draft: Draft, nodes: Series, *_others: Series) -> None:
             _link(draft, source, target)
         draft.say(_("A strong path runs along {names}."), names=", ".join(f"“{name}”" for name in path.names))
     if error := find("error"):
-        draft.say(_("{value} of the influence ends in errors, and so is unexplained."), value=draft.value(error, 0))
+        draft.say(
+            _("{value} of the influence ends in errors, and so is unexplained."), value=draft.value(error, 0)
+        )
 
 
 def _tell_edges(draft: Draft, nodes: Series, count: int) -> None:
@@ -139,7 +173,11 @@ def _tell_edges(draft: Draft, nodes: Series, count: int) -> None:
 
 
 def _tell_subnetwork(draft: Draft, nodes: Series, *_others: Series) -> None:
-    draft.say(_("“{name}” has an influence of {value} on the output."), name=nodes.names[0], value=draft.value(nodes, 0))
+    draft.say(
+        _("“{name}” has an influence of {value} on the output."),
+        name=nodes.names[0],
+        value=draft.value(nodes, 0),
+    )
     _tell_edges(draft, nodes, 2)
 
 
@@ -153,7 +191,10 @@ def _tell_feature(draft: Draft, nodes: Series, *_others: Series) -> None:
         draft.say(templates[series.id], name=nodes.names[0], value=draft.value(series, 0))
     if contexts := draft.facts.find("contexts"):
         end = "highest" if contexts.values[0] > 0 else "lowest"
-        draft.say(_("Of the contexts shown, it is strongest on “{name}” ({value})."), **draft.ranked(contexts, 1, end))
+        draft.say(
+            _("Of the contexts shown, it is strongest on “{name}” ({value})."),
+            **draft.ranked(contexts, 1, end),
+        )
     _tell_edges(draft, nodes, 1)
 
 

@@ -42,7 +42,10 @@ def survey(
     nodes = list(units.values())[:MOST_UNITS]
     features = features_of(model.network, circuit.transcoder)
     ids, values, kept = _read(model, features, nodes, texts, tokens, seed, progress)
-    windows = [["", *(token.text * (token.part == token.parts) for token in describe(model, row)[1:])] for row in ids.tolist()]
+    windows = [
+        ["", *(token.text * (token.part == token.parts) for token in describe(model, row)[1:])]
+        for row in ids.tolist()
+    ]
     counts = Counter(word_of(word) for window in windows for word in window[1:])
     frequencies = {word: count / counts.total() for word, count in counts.items()}
     promoted, random = _promoted(model, features, circuit, nodes), np.random.default_rng(seed)
@@ -89,7 +92,9 @@ def _promoted(model: LoadedModel, features: Features, circuit: Circuit, nodes: l
     """For each node, the tokens whose logits its writes raise most directly, and then those they lower most."""
     anatomy, frozen = features.anatomy, Frozen(features.anatomy, circuit.runnable_ids())
     device = frozen.logits.device
-    layers, positions, indices = torch.tensor([(n.layer, n.position, n.index) for n in nodes], device=device).T
+    layers, positions, indices = torch.tensor(
+        [(n.layer, n.position, n.index) for n in nodes], device=device
+    ).T
     writes = torch.zeros(len(nodes), anatomy.width, device=device)
     for layer in range(len(anatomy.blocks)):
         for source in features.writers(layer):
@@ -101,7 +106,9 @@ def _promoted(model: LoadedModel, features: Features, circuit: Circuit, nodes: l
     found = []
     for batch in writes.split(100):
         logits = times(batch, anatomy.unembedding[: len(model.tokenizer)].T)
-        found += torch.cat([logits.topk(PROMOTED).indices, logits.topk(PROMOTED, largest=False).indices], 1).tolist()
+        found += torch.cat(
+            [logits.topk(PROMOTED).indices, logits.topk(PROMOTED, largest=False).indices], 1
+        ).tolist()
     return [[model.tokenizer.decode([id]) for id in row] for row in found]
 
 
@@ -116,18 +123,25 @@ def _profile(
 ) -> Profile:
     seen, signed = values[kept], np.where(kept, values * node.sign, -np.inf)
     peaks, floor = signed.max(1), max(0.0, float(np.median(seen * node.sign)))
-    spots: list[Spot] = [(int(at), int(signed[at].argmax())) for at in np.argsort(-peaks) if peaks[at] > floor]
+    spots: list[Spot] = [
+        (int(at), int(signed[at].argmax())) for at in np.argsort(-peaks) if peaks[at] > floor
+    ]
     fitted = [spot for spot in spots if spot[0] % 2 == 0][:FITTED]
     # A sparse feature's faint tail says little about it.
     fitted = [spot for spot in fitted if signed[spot] >= 0.25 * signed[fitted[0]]]
     quiet = np.argwhere((kept & (signed <= floor))[1::2]) * [2, 1] + [1, 0]
-    activating = [spot for spot in spots if spot[0] % 2 and signed[spot] >= 0.25 * peaks.max()][: min(TESTED, len(quiet))]
+    activating = [spot for spot in spots if spot[0] % 2 and signed[spot] >= 0.25 * peaks.max()][
+        : min(TESTED, len(quiet))
+    ]
     histogram, edges = np.histogram(seen[seen != 0], BINS)
     return Profile(
         fitted[:SHOWN],
         [float(values[spot]) for spot in fitted[:SHOWN]],
         activating,
-        [(int(window), int(at)) for window, at in quiet[random.choice(len(quiet), len(activating), replace=False)]],
+        [
+            (int(window), int(at))
+            for window, at in quiet[random.choice(len(quiet), len(activating), replace=False)]
+        ],
         histogram.tolist(),
         (float(edges[0]), float(edges[-1])),
         float((seen != 0).mean()),
@@ -144,18 +158,31 @@ class _Enough(Exception):
 
 @torch.no_grad()
 def word_activations(
-    model: LoadedModel, circuit: Circuit, node: Node, texts: Sequence[str], spans: np.ndarray, progress: Progress = silent
+    model: LoadedModel,
+    circuit: Circuit,
+    node: Node,
+    texts: Sequence[str],
+    spans: np.ndarray,
+    progress: Progress = silent,
 ) -> np.ndarray:
     """The feature's mean activation on the pieces of each word. `spans` are as `pieces.align` takes them."""
     features, alignment = features_of(model.network, circuit.transcoder), align(model, texts, spans)
     start, limit = start_token(model), context_limit(model)
     # As in a trace, BOS goes first, wherever there is room for it.
     added = np.array([window[0] != start and len(window) != limit for window in alignment.windows], int)
-    windows = [np.insert(window, [0] * extra, start) for window, extra in zip(alignment.windows, added, strict=True)]
+    windows = [
+        np.insert(window, [0] * extra, start) for window, extra in zip(alignment.windows, added, strict=True)
+    ]
     left, found = sorted(range(len(windows)), key=lambda at: -len(windows[at])), dict[int, np.ndarray]()
 
     def see(inputs: Tensor) -> None:
-        found.update(zip(batch, features.activations(node.layer, inputs, [node.index])[..., 0].cpu().numpy(), strict=True))
+        found.update(
+            zip(
+                batch,
+                features.activations(node.layer, inputs, [node.index])[..., 0].cpu().numpy(),
+                strict=True,
+            )
+        )
         raise _Enough
 
     with hooked(features.anatomy.blocks[node.layer].watch(features.site, see)):
@@ -167,6 +194,9 @@ def word_activations(
                 features.anatomy.run(padded.astype(np.int64))
             progress(len(found) / len(windows))
     return np.array(
-        [found[at][first + added[at] : end + added[at]].mean() if at >= 0 else np.nan for at, first, end in alignment.places],
+        [
+            found[at][first + added[at] : end + added[at]].mean() if at >= 0 else np.nan
+            for at, first, end in alignment.places
+        ],
         np.float32,
     )

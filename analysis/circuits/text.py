@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from topolens.analysis.circuits.anatomy import Anatomy, start_token
+from topolens.analysis.circuits.frozen import times
 from topolens.analysis.loading import LoadedModel
 from topolens.analysis.progress import Progress, silent
-from topolens.analysis.prompts.forward import filling, new_cache
+from topolens.analysis.prompts.forward import FastLinear, filling, new_cache
 from topolens.analysis.prompts.tokenizing import context_limit
 from topolens.errors import InputError
 from topolens.i18n import _
@@ -65,8 +66,8 @@ class Reader:
         }
         self.anatomy = Anatomy(copy.deepcopy(model.network, weights))
 
-    def _precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+    def _precision(self) -> torch.autocast | FastLinear:
+        return torch.autocast(self.device.type, self.dtype) if self.dtype == torch.bfloat16 else FastLinear()
 
     def joined(self, passes: list[Tensor]) -> Tensor:
         """(rows, positions, width) from what a hook saw while windows were read or sampled."""
@@ -91,7 +92,7 @@ class Reader:
             with self._precision():
                 state = self.anatomy.body(input_ids=ids[-1] if reuse else torch.cat(ids, 1), **reuse)[0]
             if at < length:
-                logits = (state[:, -1].to(self.dtype) @ head.T).float()
+                logits = times(state[:, -1].to(self.dtype), head.T).float()
                 logits[:, tokenizer.all_special_ids] = -torch.inf
                 ids.append(_draw(logits, draws[at].to(self.device)))
             progress(at / length)

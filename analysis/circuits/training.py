@@ -18,9 +18,10 @@ from torch import Tensor
 
 from topolens.analysis.circuits.anatomy import Anatomy
 from topolens.analysis.circuits.evaluating import evaluate, ordinary
-from topolens.analysis.circuits.recipes import RECIPES, Recipe
+from topolens.analysis.circuits.recipes import Elia, Recipe
 from topolens.analysis.circuits.settings import TrainingSettings, checked
 from topolens.analysis.circuits.text import ROWS_AT_ONCE, Reader, corpus_windows, window_length
+from topolens.analysis.circuits.top_k import TopK
 from topolens.analysis.circuits.transcoder import Transcoder
 from topolens.analysis.corpus.corpus import Corpus
 from topolens.analysis.progress import Progress, silent
@@ -30,6 +31,7 @@ from topolens.i18n import _
 
 PASSES, ROUND_WINDOWS, ROUND_BYTES, HELD_OUT_WINDOWS = 3, 512, 2**30, 128
 CURVE_POINTS = 150
+RECIPES: dict[str, type[TopK] | type[Elia]] = {"top-k": TopK, "elia": Elia}
 
 Curves = dict[str, list[float]]
 
@@ -41,7 +43,9 @@ class _Text:
         self.reader, self.seed, self.windows = reader, seed, None
         if texts is not None:
             windows = corpus_windows(reader.model, texts, needed + HELD_OUT_WINDOWS, seed)
-            self._held_out, self.windows = np.split(windows, [min(HELD_OUT_WINDOWS, max(2, len(windows) // 10))])
+            self._held_out, self.windows = np.split(
+                windows, [min(HELD_OUT_WINDOWS, max(2, len(windows) // 10))]
+            )
 
     def held_out(self, progress: Progress) -> np.ndarray:
         if self.windows is None:
@@ -94,7 +98,9 @@ def train_transcoder(
     windows = max(fewest, min(ROUND_WINDOWS, ROUND_BYTES // window_bytes, needed))
     round_steps = PASSES * windows * length // recipe.batch
     rounds = math.ceil(steps / round_steps)
-    text = _Text(reader, corpus.sentences if isinstance(corpus, Corpus) else corpus, rounds * windows, settings.seed)
+    text = _Text(
+        reader, corpus.sentences if isinstance(corpus, Corpus) else corpus, rounds * windows, settings.seed
+    )
     step, curves = _restore(recipe, optimiser, resume) if resume else (0, {"step": [], "nmse": [], "l0": []})
 
     def report(_share: float = 0) -> None:
@@ -114,7 +120,9 @@ def train_transcoder(
             rows = torch.as_tensor(batch, device=inputs.device)
             errors, l0 = recipe.learn(inputs.index_select(1, rows), outputs.index_select(1, rows))
             if not errors.isfinite().all():
-                raise InputError(_("Training diverged at step {step}. Try more varied text.").format(step=step))
+                raise InputError(
+                    _("Training diverged at step {step}. Try more varied text.").format(step=step)
+                )
             optimiser.step()
             optimiser.zero_grad()
             step += 1
@@ -131,7 +139,9 @@ def train_transcoder(
             if checkpoint:
                 checkpoint(state)
     transcoder = _compact(recipe.transcoder())
-    figures = evaluate(loaded.network, transcoder, text.held_out(report), lambda share: progress(0.9 + share / 10))
+    figures = evaluate(
+        loaded.network, transcoder, text.held_out(report), lambda share: progress(0.9 + share / 10)
+    )
     distinct = rounds * windows if text.windows is None else min(rounds * windows, len(text.windows))
     facts = {"features": len(transcoder.encoders[0]), "steps": steps, "tokens": distinct * length}
     return replace(transcoder, report=figures | facts | {"curves": curves})

@@ -118,7 +118,9 @@ class Decoding:
         if ties and layer:
             earlier = torch.stack(self.written[:-1]).sum(0)[..., 0, :]
             return own + times(earlier, ties[layer].to(own))
-        return torch.stack([self.written[at][..., layer - at, :] for at in self.transcoder.writers(layer)]).sum(0)
+        return torch.stack(
+            [self.written[at][..., layer - at, :] for at in self.transcoder.writers(layer)]
+        ).sum(0)
 
     def reconstruct(self, layer: int, activations: Tensor, inputs: Tensor) -> Tensor:
         """The output of this layer's MLP."""

@@ -1,6 +1,7 @@
 """What was understood of a file, for the user to check and correct before anything is stored."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from topolens.analysis.corpus.formats import read_table
 from topolens.analysis.corpus.list_rows import as_text
 from topolens.analysis.corpus.options import Format, ReadOptions
 from topolens.analysis.corpus.reading import build_corpus
-from topolens.analysis.corpus.roles import ATTRIBUTE, find_layout
+from topolens.analysis.corpus.roles import ATTRIBUTE, Layout, find_layout
 from topolens.analysis.corpus.source import Source, open_file
+from topolens.analysis.corpus.table import Table
 from topolens.analysis.corpus.vectors import WhichArrayError, read_vectors
 from topolens.analysis.corpus.workbook import sheet_names
 from topolens.errors import InputError
@@ -75,26 +77,47 @@ def preview_corpus(source: Source, *, name: str | None = None, **options: Any) -
         preview.format, table = read_table(file, chosen)
         del file
         preview.notices = table.notices
-        for column, cells in table.columns.items():
-            examples = as_text(cells[:1000]).drop_null().unique()[:_SHOWN_VALUES].to_pylist()
-            preview.columns.append(ColumnPreview(column, ATTRIBUTE, [_clipped(value) for value in examples]))
-        layout = find_layout(table, chosen.columns)
-        for shown in preview.columns:
-            shown.role = layout.role_of(shown.name)
-        describe(build_corpus(table, layout, chosen), preview)
+        describe(build_corpus(table, _describe_columns(table, chosen, preview), chosen), preview)
     except InputError as error:
         preview.error, preview.unclear_focus = str(error), isinstance(error, UnclearRowsError)
     return preview
 
 
-def preview_vectors(source: Source, metadata: Source | None = None, **options: Any) -> Preview:
+def preview_vectors(
+    source: Source,
+    metadata: Source | None = None,
+    *,
+    name: str | None = None,
+    metadata_name: str | None = None,
+    array: str | None = None,
+    **options: Any,
+) -> Preview:
     """Takes what `read_vectors` takes."""
+    preview = Preview()
+    if metadata is not None:
+        with suppress(InputError):  # reading the vectors names the cause
+            chosen = ReadOptions.of(**options)
+            preview.format, table = read_table(open_file(metadata, metadata_name), chosen)
+            if len(table.columns) > 1:  # a single column may have no header
+                _describe_columns(table, chosen, preview)
     try:
-        cloud = read_vectors(source, metadata, **options)
+        cloud = read_vectors(source, metadata, name=name, metadata_name=metadata_name, array=array, **options)
     except InputError as error:
-        return Preview(str(error), arrays=error.names if isinstance(error, WhichArrayError) else [])
+        return replace(
+            preview, error=str(error), arrays=error.names if isinstance(error, WhichArrayError) else []
+        )
     assert cloud.corpus is not None
-    return describe(cloud.corpus, Preview(vectors=len(cloud), width=cloud.vectors.shape[1]))
+    return describe(cloud.corpus, replace(preview, vectors=len(cloud), width=cloud.vectors.shape[1]))
+
+
+def _describe_columns(table: Table, options: ReadOptions, preview: Preview) -> Layout:
+    for column, cells in table.columns.items():
+        examples = as_text(cells[:1000]).drop_null().unique()[:_SHOWN_VALUES].to_pylist()
+        preview.columns.append(ColumnPreview(column, ATTRIBUTE, [_clipped(value) for value in examples]))
+    layout = find_layout(table, options.columns)
+    for shown in preview.columns:
+        shown.role = layout.role_of(shown.name)
+    return layout
 
 
 def describe(corpus: Corpus, preview: Preview) -> Preview:

@@ -18,9 +18,11 @@ from topolens.i18n import _
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
-_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_WINDOWS = ["cp1252", "cp932", "gb18030", "cp949"]
-_ENOUGH_FOR_CYRILLIC = 2000  # in fewer bytes, chardet takes the é of “café” for й
+# What editors and spreadsheets write. Given every code page, chardet takes short Western files for DOS or Mac.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
+]
 _CODE_FENCE = re.compile(rb"\s*```\w*[ ]*\n")
 
 
@@ -71,8 +73,7 @@ def _within(stream: IO[bytes] | gzip.GzipFile, check: Callable[[int], None]) -> 
 
 def as_utf8(data: bytes, encoding: str | None, notices: list[str]) -> bytes:
     """The text as UTF-8 with Unix line ends. It stays in bytes, which take up to four times less room."""
-    known = _UNICODE + _WINDOWS + ["cp1251"] * (len(data) >= _ENOUGH_FOR_CYRILLIC)
-    found = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=known)["encoding"]
+    found = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         message = _(
             "The file is not text, or holds control characters. Topolens reads CoNLL, CSV, TSV, xlsx, "

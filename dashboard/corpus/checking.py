@@ -145,7 +145,8 @@ def gather(
             rivals = TEXT_ROLES if role in TEXT_ROLES else () if role in (ATTRIBUTE, IGNORE) else (role,)
             columns = {column: old for column, old in columns.items() if old not in rivals}
             columns[control["id"]["upload-column"]] = role
-    if any(controls[name] != before["controls"][name] for name in DEFAULTS if name not in _KEEP_COLUMNS):
+    reread = any(controls[name] != before["controls"][name] for name in DEFAULTS if name not in _KEEP_COLUMNS)
+    if reread or files != before["files"]:
         columns = {}
     request = before | {"source": source, "files": files, "controls": controls, "columns": columns}
     return no_update if request == before else request
@@ -153,7 +154,7 @@ def gather(
 
 def _options(request: dict[str, Any]) -> ReadOptions:
     if request["source"] == "vectors":
-        return ReadOptions()
+        return ReadOptions.of(columns=request["columns"] or None)
     chosen = {name: value for name, value in request["controls"].items() if value != AUTO}
     return ReadOptions.of(sheet=chosen.pop("part"), columns=request["columns"] or None, **chosen)
 
@@ -170,7 +171,9 @@ def _preview(actor: Actor, request: dict[str, Any]) -> Preview:
             return preview_corpus(path, name=first["name"], **dict(_options(request)))
         table = others[0] and staging.path_of(actor, others[0]["id"])
         names = {"name": first["name"], "metadata_name": others[0] and others[0]["name"]}
-        return preview_vectors(path, table, **names, array=request["controls"]["part"])
+        return preview_vectors(
+            path, table, **names, array=request["controls"]["part"], **dict(_options(request))
+        )
 
 
 def _column(column: ColumnPreview) -> html.Label:
@@ -247,7 +250,12 @@ def import_upload(actor: Actor, clicks: int, request: dict[str, Any], project_id
         first, *others = (_named(actor, each) for each in staged)
         if request["source"] == "vectors":
             run = import_vectors(
-                actor, project_id, first, next(iter(others), None), request["controls"]["part"]
+                actor,
+                project_id,
+                first,
+                next(iter(others), None),
+                request["controls"]["part"],
+                _options(request),
             )
         else:
             run = import_corpus(actor, project_id, *first, _options(request))

@@ -28,7 +28,9 @@ def _add(actor: Actor, run: Run, is_group: bool, name: str, nodes: list[str]) ->
     projects.require(actor, run.project_id, "annotator")
     known = [load_circuit(run).node(id).id for id in dict.fromkeys(nodes)]
     key = {"run_id": run.id, "is_group": is_group, "name": name}
-    return get_or_insert(actor.session, CircuitMark, key, project_id=run.project_id, author_id=actor.user.id, nodes=known)
+    return get_or_insert(
+        actor.session, CircuitMark, key, project_id=run.project_id, author_id=actor.user.id, nodes=known
+    )
 
 
 def pin(actor: Actor, run: Run, node: str) -> None:
@@ -40,10 +42,14 @@ def group(actor: Actor, run: Run, name: str, nodes: list[str]) -> None:
     """Add nodes to the supernode of this name. A node belongs to one supernode at most."""
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME or not nodes:
-        raise InputError(_("A supernode needs a node, and a name of 1 to {most} characters.").format(most=MAX_NAME))
+        raise InputError(
+            _("A supernode needs a node, and a name of 1 to {most} characters.").format(most=MAX_NAME)
+        )
     for other, members in markup_of(actor, run).groups.items():
         if other != name and set(members) & set(nodes):
-            raise InputError(_("One of these nodes is in the supernode “{name}”. Ungroup that first.").format(name=other))
+            raise InputError(
+                _("One of these nodes is in the supernode “{name}”. Ungroup that first.").format(name=other)
+            )
     mark = _add(actor, run, True, name, nodes)
     mark.nodes = list(dict.fromkeys([*mark.nodes, *(load_circuit(run).node(id).id for id in nodes)]))
     activity.record(actor, run.project_id, "grouped circuit nodes", label=name, run=run.id, nodes=nodes)

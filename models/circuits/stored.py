@@ -30,7 +30,11 @@ def load_circuit(run: Run) -> Circuit:
 
 def summary_of(circuit: Circuit) -> dict[str, Any]:
     """The result of a run that holds this circuit."""
-    top = {"prompt": circuit.prompt, "token": circuit.top_logit.text, "probability": circuit.top_logit.probability}
+    top = {
+        "prompt": circuit.prompt,
+        "token": circuit.top_logit.text,
+        "probability": circuit.top_logit.probability,
+    }
     return top | {"nodes": len(circuit.nodes), "edges": circuit.edges.nnz} | asdict(circuit.scores)
 
 

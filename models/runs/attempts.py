@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, delete, exists, select, update
+from sqlalchemy import ColumnElement, Select, and_, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from topolens.i18n import _
@@ -39,6 +39,10 @@ def _current(run: Run) -> ColumnElement[bool]:
 
 def renew(session: Session, run: Run, **values: Any) -> bool:
     """Extend the lease and set columns. False means that the attempt was cancelled or replaced."""
+    if session.get_bind().dialect.name == "postgresql":
+        # A worker that is paused before it commits would hold the run's row, and nobody could take over.
+        patience = f"{LEASE.seconds}s"
+        session.execute(select(func.set_config("idle_in_transaction_session_timeout", patience, True)))
     query = update(Run).where(_current(run)).values(lease_until=now() + LEASE, **values)
     return (
         session.scalar(query.returning(Run.id), execution_options={"synchronize_session": False}) is not None

@@ -61,7 +61,8 @@ def test_a_note_shows_on_another_graph_with_its_overlap(page, actor, project):
     actor.session.commit()
     page.locator(".note-mark.carried", has_text="duration").click()
     expect(mapper.side.locator("article.note")).to_contain_text("tokens sit together here")
-    mapper.side.locator("article.note").scroll_into_view_if_needed(); page.screenshot(path="/tmp/pshots/carried.png")  # SHOT
+    mapper.side.locator("article.note").scroll_into_view_if_needed()
+    page.screenshot(path="/tmp/pshots/carried.png")  # SHOT
     for step in "jj":  # replacing the panel must not upset Dash
         page.keyboard.press(step)
         expect(page.get_by_label("Your note")).to_be_visible()

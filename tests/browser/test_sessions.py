@@ -18,7 +18,13 @@ QUESTIONS = [
 
 @pytest.fixture
 def session(actor, project):
-    plan = sessions.Plan(name="Senses", instructions="Read **all** lines.", questions=QUESTIONS, members=[actor.user.id], answers_needed=1)
+    plan = sessions.Plan(
+        name="Senses",
+        instructions="Read **all** lines.",
+        questions=QUESTIONS,
+        members=[actor.user.id],
+        answers_needed=1,
+    )
     started = steps.start(actor, project.id, plan, steps.Pick(graph=make_graph(actor, project).id, count=2))
     actor.session.commit()
     wait([item.explanation_run for item in started.items])
@@ -46,7 +52,8 @@ def test_the_queue_works_by_keyboard_and_a_draft_survives_a_reload(page, actor, 
     page.reload()
     on_target(page, 1)
     expect(page.get_by_label("Your correction")).to_have_value("Better words.")
-    page.wait_for_timeout(1500); page.screenshot(path="/tmp/pshots/queue2.png")  # SHOT
+    page.wait_for_timeout(1500)
+    page.screenshot(path="/tmp/pshots/queue2.png")  # SHOT
 
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("“sense z” is not a choice")

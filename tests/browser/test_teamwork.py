@@ -85,7 +85,8 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     button(owner, "Close session").click()
     # Two of three labels agree; by chance 18 of 30 pairs would differ.
     expect(owner.locator("tr", has_text="Which sense").first).to_contain_text("2 of 30.44")
-    owner.wait_for_timeout(2000); owner.screenshot(path="/tmp/pshots/closed.png", full_page=True)  # SHOT
+    owner.wait_for_timeout(2000)
+    owner.screenshot(path="/tmp/pshots/closed.png", full_page=True)  # SHOT
     owner.locator(".ruling", has_text="place").click()
     expect(owner.locator(".answers")).to_contain_text("placeadjudicated")
     owner.get_by_label("Attribute name").fill("Agreed sense")
@@ -108,10 +109,12 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     expect(editor.locator(".note-claim")).to_have_text(CLAIM)
 
     button(owner, "Notes").click()
-    expect(button(owner, "Open the finding")).to_be_visible(); owner.screenshot(path="/tmp/pshots/notes.png", full_page=True)  # SHOT
+    expect(button(owner, "Open the finding")).to_be_visible()
+    owner.screenshot(path="/tmp/pshots/notes.png", full_page=True)  # SHOT
     button(owner, "Open the finding").click()
     expect(owner.locator(".run-chain")).to_contain_text("Uploaded file: ambiguous-words.csv")
-    owner.wait_for_timeout(2000); owner.screenshot(path="/tmp/pshots/note.png", full_page=True)  # SHOT
+    owner.wait_for_timeout(2000)
+    owner.screenshot(path="/tmp/pshots/note.png", full_page=True)  # SHOT
     button(owner, "Review and reproduce").click()
     button(owner, "Approve").click()
     expect(owner.locator(".review-standing")).to_contain_text(re.compile("approved", re.IGNORECASE))
@@ -133,4 +136,6 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     visitor.goto(finding)
     expect(visitor.get_by_role("heading", name="Sign in")).to_be_visible()
     visitor.screenshot(path="/tmp/pshots/signin.png")  # SHOT
-    owner.goto("/"); owner.wait_for_selector(".project-card"); owner.screenshot(path="/tmp/pshots/home.png", full_page=True)  # SHOT
+    owner.goto("/")
+    owner.wait_for_selector(".project-card")
+    owner.screenshot(path="/tmp/pshots/home.png", full_page=True)  # SHOT

@@ -79,8 +79,9 @@ def test_ready_made_vectors_are_checked_against_their_metadata(page, actor, proj
     expect(page.get_by_text("30 vectors of 5 dimensions")).to_be_visible()
     choose(page, "Choose the metadata", "m.tsv", b"word\tkind\n" + b"in\ta\n" * 20)
     expect(page.locator("#upload-preview")).to_contain_text("30 vectors but 20 rows")
-    choose(page, "Choose the metadata", "m.tsv", b"word\tkind\n" + b"in\ta\n" * 30)
-    expect(page.locator(".corpus-contents")).to_contain_text("kind")
+    choose(page, "Choose the metadata", "m.tsv", b"class\tentry\n" + b"a\tinside\n" * 30)
+    page.get_by_label("entry").select_option("word")
+    expect(page.locator(".corpus-contents li").first).to_contain_text("inside")
     page.get_by_role("button", name="Import").click()
     page.wait_for_url("**/mapper?embedding=*")
     assert runs.search(actor, project.id, ["vectors"])[0].result["width"] == 5

@@ -15,7 +15,9 @@ def test_dashs_own_routes_need_a_sign_in(visitor):
     for path in ("/_dash-layout", "/_dash-dependencies", "/_reload-hash", "/api/v1/openapi.json"):
         assert visitor.get(path).status_code == 401
     assert visitor.get("/account?a=b").headers["location"] == "/sign-in?next=%2Faccount%3Fa%3Db"
-    assert [visitor.get(path).status_code for path in ("/health", "/assets/base.css", "/sign-in")] == [200] * 3
+    assert [visitor.get(path).status_code for path in ("/health", "/assets/base.css", "/sign-in")] == [
+        200
+    ] * 3
 
 
 def test_a_public_prefix_does_not_open_what_follows_it(visitor):
@@ -31,7 +33,12 @@ def test_websockets_are_closed_even_to_the_owner(client):
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}, {"Sec-Fetch-Site": "cross-site"}],
+    [
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
 )
 def test_other_sites_cannot_write(actor, visitor, headers):
     visitor.cookies.set(COOKIE, secret_of(actor, "session"))
@@ -52,7 +59,12 @@ def test_only_known_host_names_are_served(actor, client, monkeypatch):
 
 def test_each_kind_of_secret_works_only_as_what_it_is(actor, visitor):
     for kind in ("link", "reset", "session"):
-        assert visitor.get("/api/v1/me", headers={"Authorization": f"Bearer {secret_of(actor, kind)}"}).status_code == 401
+        assert (
+            visitor.get(
+                "/api/v1/me", headers={"Authorization": f"Bearer {secret_of(actor, kind)}"}
+            ).status_code
+            == 401
+        )
 
 
 def test_a_visitor_cannot_send_much(visitor):

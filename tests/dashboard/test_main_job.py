@@ -39,7 +39,9 @@ def test_the_schema_has_a_typed_route_for_a_kind_and_unknown_routes_are_errors(c
 
 
 def test_the_python_example_runs(monkeypatch, capsys):
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"), re.S)
+    [example] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"), re.S
+    )
     monkeypatch.chdir(ROOT)
     exec(example.replace(DEFAULT_ENCODER, example_model()), {})
     assert "<Graph of 660 points" in capsys.readouterr().out

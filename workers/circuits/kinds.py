@@ -24,13 +24,17 @@ MOST_LLM_LABELS = 60
 
 NodeId = Annotated[str, Field(pattern=r"^\w{1,40}$", description="As layer_feature_position.")]
 Traced = Annotated[str, FromRun("circuit")]
-Text = Annotated[str | None, FromRun(*CORPUS_KINDS), Field(description="Without one, the model writes the text.")]
+Text = Annotated[
+    str | None, FromRun(*CORPUS_KINDS), Field(description="Without one, the model writes the text.")
+]
 
 
 class CircuitParameters(TraceSettings):
     model: Subject = DEFAULT_CAUSAL
     prompt: Prompt
-    transcoder: Annotated[str | None, FromRun(*TRANSCODER_KINDS)] = Field(None, description="Or else neurons.")
+    transcoder: Annotated[str | None, FromRun(*TRANSCODER_KINDS)] = Field(
+        None, description="Or else neurons."
+    )
 
 
 class ImportParameters(Parameters):
@@ -95,7 +99,11 @@ class PublishedParameters(Parameters):
     @model_validator(mode="before")
     @classmethod
     def _with_state(cls, values: Any) -> Any:
-        if isinstance(values, dict) and not values.get("state") and is_folder(name := str(values.get("name"))[:200]):
+        if (
+            isinstance(values, dict)
+            and not values.get("state")
+            and is_folder(name := str(values.get("name"))[:200])
+        ):
             return values | {"state": folder_revision(name)}
         return values
 
@@ -105,7 +113,9 @@ def _check_trace(actor: Actor, project_id: str, asked: CircuitParameters, inputs
         raise InputError(_("That transcoder belongs to the model “{name}”.").format(name=own))
 
 
-def _check_nodes(actor: Actor, project_id: str, asked: InterventionParameters, inputs: dict[str, Run]) -> None:
+def _check_nodes(
+    actor: Actor, project_id: str, asked: InterventionParameters, inputs: dict[str, Run]
+) -> None:
     if asked.nodes is not None and asked.top:
         raise InputError(_("Give either nodes or top, not both."))
     if inputs["circuit"].status == "done":
@@ -117,7 +127,9 @@ def _check_llm(actor: Actor, project_id: str, asked: Any, inputs: dict[str, Run]
         prompter_in(actor.session, project_id, asked.llm)
 
 
-def _check_same_model(actor: Actor, project_id: str, asked: ActivationParameters, inputs: dict[str, Run]) -> None:
+def _check_same_model(
+    actor: Actor, project_id: str, asked: ActivationParameters, inputs: dict[str, Run]
+) -> None:
     if not fits(inputs["embedding"], inputs["circuit"]):
         message = _("The embedding must be of words, and made with the circuit's model “{name}”.")
         raise InputError(message.format(name=inputs["circuit"].parameters["model"]))
@@ -134,12 +146,50 @@ def _check_admin(actor: Actor, project_id: str, asked: PublishedParameters, inpu
 
 
 KINDS = [
-    Kind("circuit", N_("Circuit"), CircuitParameters, "topolens.workers.circuits.tracing:trace", summary="{prompt:.60}", page=PAGE, check=_check_trace),
+    Kind(
+        "circuit",
+        N_("Circuit"),
+        CircuitParameters,
+        "topolens.workers.circuits.tracing:trace",
+        summary="{prompt:.60}",
+        page=PAGE,
+        check=_check_trace,
+    ),
     Kind("imported_circuit", N_("Imported circuit"), ImportParameters, None, summary="{name}", page=PAGE),
-    Kind("intervention", N_("Intervention"), InterventionParameters, "topolens.workers.circuits.tracing:intervene", role="annotator", page=PAGE, check=_check_nodes),
-    Kind("faithfulness_curve", N_("Faithfulness curve"), FaithfulnessParameters, "topolens.workers.circuits.tracing:draw_curve", role="annotator", page=PAGE),
-    Kind("feature_survey", N_("Feature survey"), SurveyParameters, "topolens.workers.circuits.tracing:survey", lane="long", page=PAGE),
-    Kind("feature_labels", N_("Feature labels"), LabelParameters, "topolens.workers.circuits.wording:label", role="annotator", page=PAGE, check=_check_llm),
+    Kind(
+        "intervention",
+        N_("Intervention"),
+        InterventionParameters,
+        "topolens.workers.circuits.tracing:intervene",
+        role="annotator",
+        page=PAGE,
+        check=_check_nodes,
+    ),
+    Kind(
+        "faithfulness_curve",
+        N_("Faithfulness curve"),
+        FaithfulnessParameters,
+        "topolens.workers.circuits.tracing:draw_curve",
+        role="annotator",
+        page=PAGE,
+    ),
+    Kind(
+        "feature_survey",
+        N_("Feature survey"),
+        SurveyParameters,
+        "topolens.workers.circuits.tracing:survey",
+        lane="long",
+        page=PAGE,
+    ),
+    Kind(
+        "feature_labels",
+        N_("Feature labels"),
+        LabelParameters,
+        "topolens.workers.circuits.wording:label",
+        role="annotator",
+        page=PAGE,
+        check=_check_llm,
+    ),
     Kind(
         "circuit_narrative",
         N_("Circuit narrative"),
@@ -151,7 +201,33 @@ KINDS = [
         check=_check_llm,
         follows={"circuit": lambda run: [{"circuit": run.id}]},
     ),
-    Kind("feature_activation", N_("Feature activation"), ActivationParameters, "topolens.workers.circuits.tracing:colour", lane="long", summary="{node}", page=PAGE, check=_check_same_model),
-    Kind("transcoder", N_("Transcoder"), TrainingParameters, "topolens.workers.circuits.transcoders:train", lane="long", summary="{model}, {recipe}", page=TRANSCODER_PAGE),
-    Kind("published_transcoder", N_("Published transcoder"), PublishedParameters, "topolens.workers.circuits.transcoders:add_published", lane="long", summary="{name}", page=TRANSCODER_PAGE, check=_check_admin),
+    Kind(
+        "feature_activation",
+        N_("Feature activation"),
+        ActivationParameters,
+        "topolens.workers.circuits.tracing:colour",
+        lane="long",
+        summary="{node}",
+        page=PAGE,
+        check=_check_same_model,
+    ),
+    Kind(
+        "transcoder",
+        N_("Transcoder"),
+        TrainingParameters,
+        "topolens.workers.circuits.transcoders:train",
+        lane="long",
+        summary="{model}, {recipe}",
+        page=TRANSCODER_PAGE,
+    ),
+    Kind(
+        "published_transcoder",
+        N_("Published transcoder"),
+        PublishedParameters,
+        "topolens.workers.circuits.transcoders:add_published",
+        lane="long",
+        summary="{name}",
+        page=TRANSCODER_PAGE,
+        check=_check_admin,
+    ),
 ]

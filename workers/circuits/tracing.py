@@ -51,7 +51,9 @@ def intervene(job: Job) -> dict[str, Any]:
 def draw_curve(job: Job) -> dict[str, Any]:
     asked = job.parameters
     model, circuit = _runnable(job, _("Running the model on parts of the circuit"))
-    curve = intervening.faithfulness(circuit, asked.contrast, seed=asked.seed, model=model, progress=job.progress)
+    curve = intervening.faithfulness(
+        circuit, asked.contrast, seed=asked.seed, model=model, progress=job.progress
+    )
     return {"curve": asdict(curve), "cpr": curve.cpr, "random_cpr": curve.random_cpr}
 
 

@@ -56,7 +56,9 @@ def test_the_report_matches_a_plain_computation():
         active[layer] = before * (before > coder.thresholds[layer])
         rebuilt = sum(active[at] @ coder.decoders[at][:, layer - at].float() for at in range(layer + 1))
         rebuilt = (rebuilt + coder.decoder_biases[layer] + inputs @ coder.skips[layer].float())[:, 1:]
-        errors.append((rebuilt - output[:, 1:]).square().mean() / output[:, 1:].var((0, 1), correction=0).mean())
+        errors.append(
+            (rebuilt - output[:, 1:]).square().mean() / output[:, 1:].var((0, 1), correction=0).mean()
+        )
         return torch.cat([output[:, :1], rebuilt], 1) if replacing else None
 
     report, ids = evaluate(network, coder, windows), torch.tensor(windows)

@@ -8,7 +8,11 @@ ACTIONS = ("n_clicks", "n_submit", "n_intervals", "submit_n_clicks")
 
 
 def written(component_id):
-    return component_id if isinstance(component_id, str) else json.dumps(component_id, sort_keys=True, separators=(",", ":"))
+    return (
+        component_id
+        if isinstance(component_id, str)
+        else json.dumps(component_id, sort_keys=True, separators=(",", ":"))
+    )
 
 
 def parsed(text):
@@ -49,7 +53,10 @@ class Page:
         if props.get(name) not in (None, ""):
             return props[name]
         if name != "value":
-            return next((self.set_by_scripts[key] for key in self.set_by_scripts if key in written(component_id)), None)
+            return next(
+                (self.set_by_scripts[key] for key in self.set_by_scripts if key in written(component_id)),
+                None,
+            )
         if options := props.get("options"):
             first = next(iter(options))
             return first["value"] if isinstance(first, dict) else first
@@ -57,7 +64,11 @@ class Page:
 
     def request(self, callback, trigger, source):
         action, own = source["property"], parsed(source["id"])
-        like = next((trigger[key] for key in own if own[key] == ["MATCH"]), None) if isinstance(own, dict) else None
+        like = (
+            next((trigger[key] for key in own if own[key] == ["MATCH"]), None)
+            if isinstance(own, dict)
+            else None
+        )
 
         def filled(dependency, with_value=True):
             pattern, name = parsed(dependency["id"]), dependency["property"]
@@ -65,10 +76,14 @@ class Page:
             for each in found if with_value else []:
                 pressed = (each["id"], name) == (trigger, action) and name in ACTIONS
                 each["value"] = 1 if pressed else None if name in ACTIONS else self.value(each["id"], name)
-            return found if '["ALL"]' in dependency["id"] else (found or [{"id": pattern, "property": name}])[0]
+            return (
+                found if '["ALL"]' in dependency["id"] else (found or [{"id": pattern, "property": name}])[0]
+            )
 
         names = [] if callback.get("no_output") else callback["output"].strip(".").split("...")
-        outputs = [filled(dict(zip(("id", "property"), name.rsplit(".", 1), strict=True)), False) for name in names]
+        outputs = [
+            filled(dict(zip(("id", "property"), name.rsplit(".", 1), strict=True)), False) for name in names
+        ]
         return {
             "output": callback["output"],
             "outputs": outputs if callback["output"].startswith("..") or not outputs else outputs[0],
@@ -84,8 +99,18 @@ class Page:
             for callback in callbacks
             for each in callback["inputs"]
             for trigger in self.matching(parsed(each["id"]))
-            if (key := (callback["output"], re.sub(r"\d+", "", ID.sub("", written(trigger))), each["property"])) not in done
+            if (
+                key := (
+                    callback["output"],
+                    re.sub(r"\d+", "", ID.sub("", written(trigger))),
+                    each["property"],
+                )
+            )
+            not in done
         ]:
             key, callback, trigger, source = found[0]
             done.add(key)
-            yield f"{ID.sub('ID', written(trigger))}.{source['property']}", self.request(callback, trigger, source)
+            yield (
+                f"{ID.sub('ID', written(trigger))}.{source['property']}",
+                self.request(callback, trigger, source),
+            )

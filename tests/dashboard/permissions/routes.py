@@ -21,7 +21,9 @@ def example(schema, name, known, definitions):
         return {each: example(schema["properties"][each], each, known, definitions) for each in wanted}
     if schema.get("type") == "array":
         return [example(schema["items"], "", known, definitions)] * max(1, schema.get("minItems", 1))
-    return {"integer": int(schema.get("minimum", 1)), "number": 1, "boolean": True}.get(schema.get("type"), "words")
+    return {"integer": int(schema.get("minimum", 1)), "number": 1, "boolean": True}.get(
+        schema.get("type"), "words"
+    )
 
 
 def requests(openapi, known, special):
@@ -29,7 +31,9 @@ def requests(openapi, known, special):
     definitions = openapi["components"]["schemas"]
     for template, methods in openapi["paths"].items():
         for method, operation in methods.items():
-            here = known | {name: v for p, each in special.items() if re.search(p, template) for name, v in each.items()}
+            here = known | {
+                name: v for p, each in special.items() if re.search(p, template) for name, v in each.items()
+            }
             given = {"path": {}, "query": {}}
             for each in operation.get("parameters", []):
                 if each.get("required") or each["name"] in here:
@@ -40,9 +44,17 @@ def requests(openapi, known, special):
                     request["json"] = example(content["schema"], "", here, definitions)
                 elif media == "multipart/form-data":
                     fields = resolved(content["schema"], definitions)
-                    uploads = [n for n, each in fields["properties"].items() if re.search("octet-stream|binary", str(each))]
-                    request["files"] = {name: ("words.txt", "A few words.") for name in uploads}
-                    request["data"] = {name: here.get(name, "words") for name in fields.get("required", []) if name not in uploads}
+                    uploads = [
+                        n
+                        for n, each in fields["properties"].items()
+                        if re.search("octet-stream|binary", str(each))
+                    ]
+                    request["files"] = dict.fromkeys(uploads, ("words.txt", "A few words."))
+                    request["data"] = {
+                        name: here.get(name, "words")
+                        for name in fields.get("required", [])
+                        if name not in uploads
+                    }
                 else:
                     request["content"] = "words"
             yield f"{method.upper()} {template}", request

@@ -43,12 +43,18 @@ def populate(actor):
     blind = make_session(actor, project, study.target, {study.colleague: BLIND})
     answers.save_draft(study.colleague, blind.items[0].id, [BLIND])
     sessions.set_members(actor, blind.id, [actor.user.id, study.colleague.user.id])
-    plan = sessions.Plan(name="Labels", questions=[{"kind": "label", "prompt": "?"}], members=[actor.user.id], answers_needed=1)
+    plan = sessions.Plan(
+        name="Labels", questions=[{"kind": "label", "prompt": "?"}], members=[actor.user.id], answers_needed=1
+    )
     unsettled = sessions.create(actor, project.id, plan, {study.target: None})
     sessions.close(actor, unsettled.id)
     corpus, graph, text = runs.inputs(actor.session, study.embedding)["corpus"], study.graph, "The cat sat"
-    attribution = finish(actor, project, "attribution", prompt=text, model=causal_model(), steps=2, new_tokens=2)
-    tuning = submit(actor, project.id, "tuning", {"corpus": corpus.id, "label": "sense", "model": example_model()})
+    attribution = finish(
+        actor, project, "attribution", prompt=text, model=causal_model(), steps=2, new_tokens=2
+    )
+    tuning = submit(
+        actor, project.id, "tuning", {"corpus": corpus.id, "label": "sense", "model": example_model()}
+    )
     known = {
         "project_id": project.id,
         **dict.fromkeys(["run_id", "other_id", "subject_id", "graph", "first", "second", "result"], graph.id),
@@ -96,14 +102,19 @@ def world(tmp_path_factory):
         with the_owner() as actor:
             made = populate(actor)
             people = {"owner": actor, "viewer": make_member(actor, made.project, "viewer")}
-            people |= {name: make_member(actor, made.project, None, name) for name in ("outsider", "neighbour")}
+            people |= {
+                name: make_member(actor, made.project, None, name) for name in ("outsider", "neighbour")
+            }
             made.elsewhere = make_project(people["neighbour"]).id
             made.clients = {name: stack.enter_context(client_of(each)) for name, each in people.items()}
             made.clients["nobody"] = stack.enter_context(client_of(None))
         made.watch = Watch()
         stack.callback(made.watch.close)
         made.viewer = people["viewer"].user.id
-        made.theirs = {made.elsewhere, *(people[name].user.id for name in ("viewer", "outsider", "neighbour"))}
+        made.theirs = {
+            made.elsewhere,
+            *(people[name].user.id for name in ("viewer", "outsider", "neighbour")),
+        }
         yield made
 
 
@@ -125,7 +136,9 @@ def send(world, who, request, faults, label):
     elif changes:
         guarded = world.guarded if who != "owner" else set()
         for table, row in changes:
-            allowed = who == "viewer" and (table in TRACES or (table == "memberships" and world.viewer in row))
+            allowed = who == "viewer" and (
+                table in TRACES or (table == "memberships" and world.viewer in row)
+            )
             if not allowed and (guarded & set(ID.findall(row)) or (guarded and table == "approved_models")):
                 faults.append(f"{label}: lets {who} change {table}")
         world.watch.undo()
@@ -134,11 +147,17 @@ def send(world, who, request, faults, label):
 
 def try_as_strangers(world, label, request, faults):
     """The viewer's response."""
-    world.guarded = {each for table, row in world.watch.rows if table != "credentials" for each in ID.findall(row)}
+    world.guarded = {
+        each for table, row in world.watch.rows if table != "credentials" for each in ID.findall(row)
+    }
     world.guarded -= world.theirs
     text = json.dumps(request)
     # The neighbour also names a project of their own, along with things from the other.
-    for who, sent in (("outsider", text), ("neighbour", text), ("neighbour", text.replace(world.project.id, world.elsewhere))):
+    for who, sent in (
+        ("outsider", text),
+        ("neighbour", text),
+        ("neighbour", text.replace(world.project.id, world.elsewhere)),
+    ):
         unknown = ID.sub(lambda found: found[0][::-1] if found[0] in world.guarded else found[0], sent)
         response = send(world, who, json.loads(sent), faults, label)
         if unknown != sent:
@@ -157,7 +176,9 @@ def test_every_route(world):
         as_outsider = send(world, "outsider", request, faults, label)
         if ID.search(json.dumps(request)) or "/admin/" in label:
             if as_outsider.status_code not in (403, 404):
-                faults.append(f"{label}: gives an outsider {as_outsider.status_code} {as_outsider.text[:150]}")
+                faults.append(
+                    f"{label}: gives an outsider {as_outsider.status_code} {as_outsider.text[:150]}"
+                )
             if as_viewer.status_code == 404:  # so the request may have missed what it should try
                 faults.append(f"{label}: gives a viewer 404 {as_viewer.text[:150]}")
         if request["method"] == "get":
@@ -172,13 +193,24 @@ def test_every_page_and_callback(world):
     for address in [*world.pages, *(f"{page.path.format(**world.known)}?{query}" for page in PAGES)]:
         path, _mark, query_string = address.partition("?")
         page = Page(world.set_by_scripts)
-        page.components = {"shell": {"id": "shell"}, "route": {"id": "route", "data": {"path": path, "query": query_string}}}
+        page.components = {
+            "shell": {"id": "shell"},
+            "route": {"id": "route", "data": {"path": path, "query": query_string}},
+        }
         done -= {key for key in done if key[1] == "route"}
         for control, body in page.uses(callbacks, done):
-            label, request = f"{control} on {ID.sub('ID', path)}", {"method": "post", "url": CALLBACK, "json": body}
+            label, request = (
+                f"{control} on {ID.sub('ID', path)}",
+                {"method": "post", "url": CALLBACK, "json": body},
+            )
             try_as_strangers(world, label, request, faults)
             if (response := send(world, "owner", request, faults, label)).status_code == 200:
                 page.absorb(response.json())
     reached = {key[0] for key in done}
-    print(len(callbacks), len(reached), len(done), [each["inputs"][0] for each in callbacks if each["output"] not in reached])
+    print(
+        len(callbacks),
+        len(reached),
+        len(done),
+        [each["inputs"][0] for each in callbacks if each["output"] not in reached],
+    )
     assert not faults, "\n".join(dict.fromkeys(faults))
