@@ -8,14 +8,18 @@ topolens.unpack = (text, Type = Int32Array) => {
 
 topolens.themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
+// dash-cytoscape mounts after the callback that first needs it.
+topolens.cytoscape = async (id) => {
+  while (!document.getElementById(id)?._cyreg?.cy) await new Promise(requestAnimationFrame);
+  return document.getElementById(id)._cyreg.cy;
+};
+
 topolens.GraphView = class {
   static SLICES = 8;
   static SMOOTH_UP_TO = 1500; // elements; above it, panning moves a snapshot
 
-  // dash-cytoscape mounts after the callback that first needs it.
   static async mounted(id) {
-    while (!document.getElementById(id)?._cyreg?.cy) await new Promise(requestAnimationFrame);
-    return new this(document.getElementById(id)._cyreg.cy);
+    return new this(await topolens.cytoscape(id));
   }
 
   constructor(cy) {

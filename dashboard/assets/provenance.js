@@ -4,9 +4,8 @@ dash_clientside.lineage = {
 
   // The first fit knew nothing of the nodes' sizes.
   async fit() {
-    const canvas = () => document.getElementById("lineage-graph")?._cyreg?.cy;
-    while (!(canvas()?.nodes(".run").width() > 100)) await new Promise(requestAnimationFrame);
-    const cy = canvas();
+    const cy = await topolens.cytoscape("lineage-graph");
+    while (!(cy.nodes(".run").width() > 100)) await new Promise(requestAnimationFrame);
     new ResizeObserver(() => cy.resize().fit(undefined, 12)).observe(cy.container());
   },
 

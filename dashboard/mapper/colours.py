@@ -9,7 +9,7 @@ import pandas as pd
 
 from topolens.analysis.corpus.corpus import FOCUS
 from topolens.analysis.mapper.summary import label_counts
-from topolens.dashboard.mapper.scene import Scene
+from topolens.dashboard.mapper.scene import NotReadyError, Scene
 from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.mapper.attributes import attributes_of, label_attribute
@@ -54,7 +54,15 @@ class Colouring:
 
 def colour_options(actor: Actor, embedding: Run) -> dict[str, str]:
     names = [name for name in attributes_of(actor, embedding).columns if name != FOCUS]
-    return {name: name for name in names} | {":lens": _("Lens value"), ":stability": _("Node stability")}
+    features = {
+        f"run:{run.id}": _("Feature {node}").format(node=run.parameters["node"])
+        for run in runs.search(actor, embedding.project_id, ["feature_activation"], made_from=embedding.id)
+    }
+    return (
+        {name: name for name in names}
+        | {":lens": _("Lens value"), ":stability": _("Node stability")}
+        | features
+    )
 
 
 def colouring_of(actor: Actor, scene: Scene, key: str | None) -> Colouring:
@@ -65,7 +73,9 @@ def colouring_of(actor: Actor, scene: Scene, key: str | None) -> Colouring:
     if key == ":stability":
         return _by_number(scene, key, _("Node stability"), np.full(graph.size, np.nan), graph.stability)
     if key.startswith("run:"):
-        run = runs.finished(actor, key.removeprefix("run:"), "feature_activation")
+        run = runs.get(actor, key.removeprefix("run:"), "feature_activation")
+        if run.status != "done":
+            raise NotReadyError(run)
         if run.parameters["embedding"] != scene.embedding.id:
             raise InputError(_("These values belong to another embedding."))
         return _by_number(scene, key, run.result["name"], files.read_arrays(run, "values")["values"])

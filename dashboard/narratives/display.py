@@ -40,6 +40,12 @@ def _tag(name: str, count: int | None = None) -> html.Span:
     return html.Span(_(label) if count is None else f"{count} {_(label)}", className=f"tag {tone}")
 
 
+def narrative_heading() -> html.H3:
+    return html.H3(
+        term(_("In plain words"), _("Every claim in this text is checked against the stored numbers."))
+    )
+
+
 def narrative_view(story: Explanation) -> html.Div:
     pairs = list(zip(story.claims, story.checks, strict=True))
     # A sentence looks like its first claim, and is verified only if all of them are.

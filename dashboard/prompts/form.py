@@ -28,6 +28,18 @@ EXAMPLES = (
 )
 
 
+def model_field(actor: Actor, project_id: str, id: str, value: str) -> html.Label:
+    models = dict.fromkeys([DEFAULT_CAUSAL, *(each.model for each in recent_studies(actor, project_id))])
+    control = [
+        dbc.Input(id=id, value=value, list=f"{id}-list", size="sm"),
+        html.Datalist([html.Option(value=name) for name in models], id=f"{id}-list"),
+    ]
+    meaning = _(
+        "A model that continues text, by its Hugging Face name or folder. Only admins can bring new ones."
+    )
+    return field(_("Model"), html.Div(control), meaning)
+
+
 def prompt_form(place: Place) -> Any:
     study = place.study
     if not place.edits:
@@ -55,18 +67,8 @@ def prompt_form(place: Place) -> Any:
     examples = [
         dbc.Button(text, id={"analyse": at}, color="light", size="sm") for at, text in enumerate(EXAMPLES)
     ]
-    models = dict.fromkeys(
-        [DEFAULT_CAUSAL, *(each.model for each in recent_studies(place.actor, place.project_id))]
-    )
     options = [
-        field(
-            _("Model"),
-            dbc.Input(id="prompt-model", value=study.model, list="prompt-models", size="sm"),
-            _(
-                "A model that continues text, by its Hugging Face name or folder. "
-                "Only admins can bring new ones."
-            ),
-        ),
+        model_field(place.actor, place.project_id, "prompt-model", study.model),
         field(
             _("Continuation"),
             dbc.Input(
@@ -104,7 +106,6 @@ def prompt_form(place: Place) -> Any:
             _("Model: {name}, and other options").format(name=study.model),
             html.Div(options, className="prompt-options"),
         ),
-        html.Datalist([html.Option(value=name) for name in models], id="prompt-models"),
         dcc.Store("prompt-project", data=place.project_id),
     )
 

@@ -8,6 +8,7 @@ from topolens.analysis.influence.result import Influence
 from topolens.analysis.narratives.views import View
 from topolens.dashboard.attribution.tab import words_tab
 from topolens.dashboard.callbacks import callback
+from topolens.dashboard.circuits.tab import circuit_tab
 from topolens.dashboard.functions.tab import tasks_tab
 from topolens.dashboard.influence.tab import documents_tab
 from topolens.dashboard.narratives.display import faithfulness_table
@@ -30,6 +31,7 @@ TABS: dict[str, tuple[str, str, str | None, View | None]] = {
     "words": (N_("Which words mattered?"), N_("Attribution"), "attribution", None),
     "documents": (N_("Which texts are similar?"), N_("Influence tracing"), "influence", None),
     "tasks": (N_("What kind of task is it?"), N_("Function vectors"), "placement", "categories"),
+    "circuit": (N_("How was it computed?"), N_("Circuit tracing"), "circuit", None),
 }
 POLL_MS, TABLE_MS = 1000, 5000
 
@@ -41,7 +43,8 @@ def prompts_page(actor: Actor, query: dict[str, str], project: Project) -> html.
     if not study.prompt:
         content = tasks_tab(place) if place.chosen("causal") else _start(place)
         return html.Div(content, className="page")
-    details = {"documents": documents_tab, "tasks": tasks_tab}.get(place.tab, words_tab)(place)
+    tabs = {"documents": documents_tab, "tasks": tasks_tab, "circuit": circuit_tab}
+    details = tabs.get(place.tab, words_tab)(place)
     answers, settled = _answers(place)
     return html.Div(
         [
@@ -95,6 +98,11 @@ def _answer(tab: str, run: Run | None, view: View | None) -> str:
         }.get(tab, _("Not analysed yet."))
     if run.status != "done":
         return _("Working…") if run.status in ACTIVE else _("This did not finish. Open it to see why.")
+    if run.kind == "circuit":
+        line = _("{nodes:,} nodes lead to “{token}”; {share:.0%} is unexplained.")
+        return line.format(
+            nodes=run.result["nodes"], token=run.result["token"].strip(), share=1 - run.result["replacement"]
+        )
     shown = Shown.of(run, Focus(view=view))
     if isinstance(shown.result, Influence):
         return f"“{shown.result.matches[0].sentence}”"

@@ -25,12 +25,11 @@ from topolens.dashboard.boards.pinning import pin_button
 from topolens.dashboard.callbacks import callback, clicked
 from topolens.dashboard.functions.pictures import causal_picture, placement_picture
 from topolens.dashboard.influence.pictures import influence_picture
-from topolens.dashboard.narratives.display import narrative_view
+from topolens.dashboard.narratives.display import narrative_heading, narrative_view
 from topolens.dashboard.notes.thread import notes_on
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.tiles import tile
-from topolens.dashboard.widgets import term
 from topolens.i18n import N_, _
 from topolens.models.agents import consent
 from topolens.models.prompts.stored import RESULT_KINDS, result_of, study_of
@@ -159,9 +158,7 @@ def _content(actor: Actor, key: str, shown: Shown, narrative: Run | None, with_h
     waiting = narrative is not None and narrative.status != "done"
     source = html.A(_("How it was made"), href=record_url(target.run), className="small")
     side = [
-        html.H3(
-            term(_("In plain words"), _("Every claim in this text is checked against the stored numbers."))
-        ),
+        narrative_heading(),
         run_progress(actor, narrative, {"view-done": key}) if narrative and waiting else None,
         narrative_view(shown.story(narrative)),
         html.Div([pin_button(actor, target), other, source], className="actions view-actions"),

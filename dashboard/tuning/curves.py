@@ -1,7 +1,8 @@
-"""Loss and accuracy during training. `assets/tuning.css` colours them, so that they follow the theme."""
+"""Loss and accuracy during training."""
 
 from typing import Any
 
+from topolens.dashboard.charts import line_figure
 from topolens.i18n import _
 from topolens.models.runs.tables import Run
 
@@ -25,17 +26,6 @@ def curve(run: Run, measure: str) -> dict[str, Any]:
         },
     ]
     epochs = run.parameters["epochs"]
-    still = {"fixedrange": True, "zeroline": False}
     scale = {"range": [0, 1.03], "tickformat": ".0%"} if is_share else {"rangemode": "tozero"}
-    return {
-        "data": [line | hover for line in lines],
-        "layout": {
-            "xaxis": {"title": {"text": _("Epoch")}, "range": [0, 1.02 * epochs], "dtick": -(-epochs // 10)}
-            | still,
-            "yaxis": scale | still,
-            "margin": {"l": 48, "r": 8, "t": 8, "b": 44, "pad": 5},
-            "showlegend": False,
-            "paper_bgcolor": "transparent",
-            "plot_bgcolor": "transparent",
-        },
-    }
+    axis = {"title": {"text": _("Epoch")}, "range": [0, 1.02 * epochs], "dtick": -(-epochs // 10)}
+    return line_figure([line | hover for line in lines], axis, scale)

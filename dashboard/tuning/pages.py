@@ -7,6 +7,7 @@ from dash import Input, Output, State, dcc, html, no_update
 
 from topolens.analysis.tuning.names import tuned_name
 from topolens.dashboard.callbacks import callback, go_to
+from topolens.dashboard.charts import line_chart, line_key
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress
@@ -35,24 +36,13 @@ MEASURES = {
 }
 
 
-def _chart(run: Run, measure: str) -> html.Div:
-    title, meaning = MEASURES[measure]
-    graph = dcc.Graph(
-        id=f"tuning-{measure}",
-        figure=curve(run, measure),
-        config={"displayModeBar": False},
-        responsive=True,
-        style={"height": "240px"},
-    )
-    return html.Div([html.H3(term(_(title), _(meaning))), graph])
-
-
 def _curves(run: Run) -> html.Section:
-    key = [html.Span(_("training"), className="training")]
-    if exploring.held_out_corpus(run):
-        key.append(html.Span(_("held-out"), className="held-out"))
-    charts = html.Div([_chart(run, measure) for measure in MEASURES], className="tuning-curves")
-    return card("", charts, html.Div(key, className="tuning-key"))
+    charts = [
+        line_chart(_(title), _(meaning), curve(run, measure), id=f"tuning-{measure}")
+        for measure, (title, meaning) in MEASURES.items()
+    ]
+    key = line_key(_("training"), *([_("held-out")] if exploring.held_out_corpus(run) else []))
+    return card("", html.Div(charts, className="line-charts"), key)
 
 
 def _epochs(run: Run) -> html.Section:

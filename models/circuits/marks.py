@@ -38,8 +38,8 @@ def pin(actor: Actor, run: Run, node: str) -> None:
     activity.record(actor, run.project_id, "pinned a circuit node", label=node, run=run.id)
 
 
-def group(actor: Actor, run: Run, name: str, nodes: list[str]) -> None:
-    """Add nodes to the supernode of this name. A node belongs to one supernode at most."""
+def group(actor: Actor, run: Run, name: str, nodes: list[str]) -> str:
+    """Add nodes to the supernode of this name, and give the name as stored. A node joins one at most."""
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME or not nodes:
         raise InputError(
@@ -53,6 +53,7 @@ def group(actor: Actor, run: Run, name: str, nodes: list[str]) -> None:
     mark = _add(actor, run, True, name, nodes)
     mark.nodes = list(dict.fromkeys([*mark.nodes, *(load_circuit(run).node(id).id for id in nodes)]))
     activity.record(actor, run.project_id, "grouped circuit nodes", label=name, run=run.id, nodes=nodes)
+    return name
 
 
 def remove(actor: Actor, run: Run, name: str, is_group: bool) -> None:

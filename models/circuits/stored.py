@@ -63,11 +63,6 @@ def labels_of(actor: Actor, survey: Run, units: list[str]) -> dict[str, Explanat
     }
 
 
-def transcoders_for(actor: Actor, project_id: str, model: str) -> list[Run]:
-    found = runs.search(actor, project_id, TRANSCODER_KINDS, ["done"])
-    return [run for run in found if run.parameters["model"] == model]
-
-
 def transcoder_title(run: Run) -> str:
     if run.kind == "published_transcoder":
         return PurePath(run.parameters["name"]).name
@@ -81,8 +76,3 @@ def nodes_target(actor: Actor, run: Run, ids: list[str]) -> Target:
     label = ", ".join(names[:4]) + ("…" if names[4:] else "") if names else _("Circuit")
     kind = "circuit_nodes" if ids else "circuit"
     return targets.point_at(actor, run, kind, {"nodes": sorted(set(ids))}, f"{label} · {circuit.prompt[:80]}")
-
-
-def result_target(actor: Actor, run: Run, label: str) -> Target:
-    """An intervention or a faithfulness curve."""
-    return targets.point_at(actor, run, run.kind, {}, label)

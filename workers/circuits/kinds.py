@@ -19,7 +19,7 @@ from topolens.workers.mapper.kinds import Seed
 from topolens.workers.prompts.parameters import Name, Prompt, Subject
 
 PAGE = "/projects/{project}/circuits/{run}"
-TRANSCODER_PAGE = "/projects/{project}/circuits#{run}"
+TRANSCODER_PAGE = "/projects/{project}/transcoders/{run}"
 MOST_LLM_LABELS = 60
 
 NodeId = Annotated[str, Field(pattern=r"^\w{1,40}$", description="As layer_feature_position.")]

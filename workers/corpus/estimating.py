@@ -39,6 +39,11 @@ class Shape:
     width: int
     inner: int
 
+    @property
+    def layer_flops(self) -> int:
+        """To take one piece of text through one layer."""
+        return 2 * (4 * self.width**2 + 2 * self.width * self.inner)
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -69,6 +74,12 @@ def _time_text(seconds: float) -> str:
     if seconds < 2 * 3600:
         return _("about {count:.0f} minutes").format(count=seconds / 60)
     return _("about {count:,.0f} hours").format(count=seconds / 3600)
+
+
+def cost_text(flops: float, size: float) -> str:
+    return _("It takes {time} and stores {size}.").format(
+        time=_time_text(flops / _speed()), size=size_text(size)
+    )
 
 
 def model_shape(model: str, fetch: bool = False) -> Shape | None:
@@ -111,7 +122,7 @@ def arithmetic(corpus: Corpus, token_ids: np.ndarray, shape: Shape, last_layer: 
     """Floating-point operations: the model reads whole sentences, and stops at the last layer wanted."""
     sizes = np.bincount(corpus.spans[:, 0])[np.unique(corpus.spans[token_ids, 0])]
     pieces = PIECES_PER_WORD * int(sizes.sum()) + 2 * len(sizes)
-    return pieces * last_layer * 2 * (4 * shape.width**2 + 2 * shape.width * shape.inner)
+    return pieces * last_layer * shape.layer_flops
 
 
 def _speed() -> float:

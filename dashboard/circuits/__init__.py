@@ -1,0 +1,1 @@
+"""Circuits: the graph, its explorers and tests, and transcoders."""
