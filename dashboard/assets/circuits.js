@@ -45,6 +45,7 @@
   }
 
   function arrange(cy) {
+    if (cy.destroyed()) return;
     cy.resize();
     const places = cy.nodes().map((node) => node.data("place"));
     const span = (axis) => Math.max(...places.map((place) => place[axis])) - Math.min(...places.map((place) => place[axis]));

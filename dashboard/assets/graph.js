@@ -88,6 +88,7 @@ topolens.GraphView = class {
 
   fit() {
     const { cy } = this;
+    if (cy.destroyed()) return;
     cy.resize().fit(undefined, 36);
     if (cy.zoom() > 1.2) cy.zoom(1.2).center();
   }

@@ -7,7 +7,7 @@ document.addEventListener("click", ({ target }) => {
   const { note, do: action } = target.dataset ?? {};
   const thread = note && target.closest("[data-thread]");
   if (!thread) return;
-  dash_clientside.set_props({ "note-asked": thread.dataset.thread }, { data: { note, do: action, at: Date.now() } });
+  dash_clientside.set_props({ thread: thread.dataset.thread, part: "asked" }, { data: { note, do: action, at: Date.now() } });
   if (["edit", "reply"].includes(action)) thread.querySelector(".note-form textarea").focus();
 });
 

@@ -70,7 +70,7 @@ def _tile(actor: Actor, tile: Tile, controls: list[Any]) -> html.Section:
     parts = [
         html.Header([html.H2(title, title=title), *links]) if title else None,
         html.Div(_content(actor, tile), className="tile-content", tabIndex=0) if title else None,
-        html.Div(markdown(tile.caption), id={"tile-text": tile.id}, className="tile-caption"),
+        html.Div(markdown(tile.caption), id={"tile": tile.id, "part": "text"}, className="tile-caption"),
         *controls,
     ]
     return html.Section(

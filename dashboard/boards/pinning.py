@@ -77,7 +77,6 @@ def open_menu(actor: Actor, clicks: int, what: dict[str, Any]) -> Any:
             dbc.ModalBody([html.Div(choices, className="pin-boards"), *new]),
         ],
         id={"pin": key, "part": "dialog"},
-        key=new_id(),
         is_open=True,
         size="sm",
     )

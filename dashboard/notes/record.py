@@ -144,9 +144,9 @@ def refresh_record(actor: Actor, stamp: int, note_id: str, seen: int) -> Any:
 @callback(
     Output("note-record", "children", allow_duplicate=True),
     Input({"cite": ALL, "target": ALL}, "n_clicks"),
-    State("note-id", "data"),
-    State("cite-version", "data"),
-    State("cite-target", "value"),
+    State("note-id", "data", allow_optional=True),
+    State("cite-version", "data", allow_optional=True),
+    State("cite-target", "value", allow_optional=True),
     prevent_initial_call=True,
 )
 def cite(actor: Actor, clicks: list[int | None], note_id: str, version: int, chosen: str | None) -> list[Any]:

@@ -40,13 +40,13 @@ def notes_on(
     return html.Section(
         [
             None if only else html.H3(_("Notes")),
-            html.Div(_threads(actor, place), id={"note-list": key}),
+            html.Div(_threads(actor, place), id={"thread": key, "part": "list"}),
             _form(key, bool(only)) if writes else None,
-            dcc.Store(id={"note-place": key}, data=place),
-            dcc.Store(id={"note-stamp": key}, data=notes.stamp(actor, target.project_id)),
-            dcc.Store(id={"note-changed": key}),
-            dcc.Store(id={"note-asked": key}),
-            dcc.Interval(id={"note-tick": key}, interval=POLL_MS),
+            dcc.Store(id={"thread": key, "part": "place"}, data=place),
+            dcc.Store(id={"thread": key, "part": "stamp"}, data=notes.stamp(actor, target.project_id)),
+            dcc.Store(id={"thread": key, "part": "changed"}),
+            dcc.Store(id={"thread": key, "part": "asked"}),
+            dcc.Interval(id={"thread": key, "part": "tick"}, interval=POLL_MS),
         ],
         className="note-thread",
         **{"data-thread": key},
@@ -104,10 +104,12 @@ def _carried(note: Note, place: carrying.Place) -> html.Article:
 
 def _form(key: str, replying: bool) -> html.Div:
     def line(name: str, label: str, meaning: str) -> html.Label:
-        return field(label, dbc.Input(id={f"note-{name}": key}, value="", size="sm"), meaning)
+        return field(label, dbc.Input(id={"thread": key, "part": name}, value="", size="sm"), meaning)
 
     def area(name: str, label: str, meaning: str) -> html.Label:
-        return field(label, dbc.Textarea(id={f"note-{name}": key}, value="", rows=2, size="sm"), meaning)
+        return field(
+            label, dbc.Textarea(id={"thread": key, "part": name}, value="", rows=2, size="sm"), meaning
+        )
 
     more = [
         html.Summary(_("Keywords, tags, finding")),
@@ -117,42 +119,53 @@ def _form(key: str, replying: bool) -> html.Div:
         area("counter_examples", _("Counter-examples"), _("The cases that speak against the claim.")),
     ]
     buttons = [
-        dbc.Button(_("Save note"), id={"note-save": key}, size="sm"),
-        dbc.Button(_("Cancel"), id={"note-cancel": key}, size="sm", color="light", className="note-cancel"),
+        dbc.Button(_("Save note"), id={"thread": key, "part": "save"}, size="sm"),
+        dbc.Button(
+            _("Cancel"),
+            id={"thread": key, "part": "cancel"},
+            size="sm",
+            color="light",
+            className="note-cancel",
+        ),
     ]
     return html.Div(
         [
-            html.Div(id={"note-banner": key}, className="note-banner", role="status"),
+            html.Div(id={"thread": key, "part": "banner"}, className="note-banner", role="status"),
             area(
                 "text",
                 _("Your reply") if replying else _("Your note"),
                 _("Markdown works. Ctrl+Enter saves."),
             ),
-            html.Details(more, id={"note-more": key}),
+            html.Details(more, id={"thread": key, "part": "more"}),
             html.Div(buttons, className="actions"),
-            dcc.Store(id={"note-mode": key}, data={}),
+            dcc.Store(id={"thread": key, "part": "mode"}, data={}),
         ],
         className="note-form",
     )
 
 
 def _set_form(key: str, mode: dict[str, Any], banner: Any, content: Content | None) -> None:
-    set_props({"note-mode": key}, {"data": mode})
-    set_props({"note-banner": key}, {"children": banner})
+    set_props({"thread": key, "part": "mode"}, {"data": mode})
+    set_props({"thread": key, "part": "banner"}, {"children": banner})
     if content:
         for name in FIELDS:
             value = getattr(content, name)
-            set_props({f"note-{name}": key}, {"value": value if isinstance(value, str) else ", ".join(value)})
-        set_props({"note-more": key}, {"open": bool(content.claim or content.tags or content.keywords)})
+            set_props(
+                {"thread": key, "part": name},
+                {"value": value if isinstance(value, str) else ", ".join(value)},
+            )
+        set_props(
+            {"thread": key, "part": "more"}, {"open": bool(content.claim or content.tags or content.keywords)}
+        )
 
 
 @callback(
-    Output({"note-list": MATCH}, "children"),
-    Output({"note-stamp": MATCH}, "data"),
-    Input({"note-tick": MATCH}, "n_intervals"),
-    Input({"note-changed": MATCH}, "data"),
-    State({"note-place": MATCH}, "data"),
-    State({"note-stamp": MATCH}, "data"),
+    Output({"thread": MATCH, "part": "list"}, "children"),
+    Output({"thread": MATCH, "part": "stamp"}, "data"),
+    Input({"thread": MATCH, "part": "tick"}, "n_intervals"),
+    Input({"thread": MATCH, "part": "changed"}, "data"),
+    State({"thread": MATCH, "part": "place"}, "data"),
+    State({"thread": MATCH, "part": "stamp"}, "data"),
     prevent_initial_call=True,
 )
 def refresh_notes(
@@ -167,12 +180,12 @@ def refresh_notes(
 
 
 @callback(
-    Output({"note-changed": MATCH}, "data"),
-    Input({"note-asked": MATCH}, "data"),
+    Output({"thread": MATCH, "part": "changed"}, "data"),
+    Input({"thread": MATCH, "part": "asked"}, "data"),
     prevent_initial_call=True,
 )
 def act_on_note(actor: Actor, button: dict[str, Any]) -> str:
-    key, note = clicked()["note-asked"], notes.get(actor, button["note"])
+    key, note = clicked()["thread"], notes.get(actor, button["note"])
     if button["do"] == "edit":
         mode = {"edit": note.id, "version": note.version}
         _set_form(
@@ -186,21 +199,21 @@ def act_on_note(actor: Actor, button: dict[str, Any]) -> str:
 
 
 @callback(
-    Output({"note-changed": MATCH}, "data", allow_duplicate=True),
-    Input({"note-save": MATCH}, "n_clicks"),
-    Input({"note-cancel": MATCH}, "n_clicks"),
-    State({"note-place": MATCH}, "data"),
-    State({"note-mode": MATCH}, "data"),
-    *(State({f"note-{name}": MATCH}, "value") for name in FIELDS),
+    Output({"thread": MATCH, "part": "changed"}, "data", allow_duplicate=True),
+    Input({"thread": MATCH, "part": "save"}, "n_clicks"),
+    Input({"thread": MATCH, "part": "cancel"}, "n_clicks"),
+    State({"thread": MATCH, "part": "place"}, "data"),
+    State({"thread": MATCH, "part": "mode"}, "data"),
+    *(State({"thread": MATCH, "part": name}, "value") for name in FIELDS),
     prevent_initial_call=True,
 )
 def save_note(
     actor: Actor, saves: int, cancels: int, place: dict[str, Any], mode: dict[str, Any], *typed: str | None
 ) -> str:
-    [(button, key)] = clicked().items()
+    button, key = clicked()["part"], clicked()["thread"]
     text, keywords, tags, claim, against = (value or "" for value in typed)
     content = Content(text, split_words(tags), split_words(keywords), claim, against)
-    if button == "note-save" and "edit" in mode:
+    if button == "save" and "edit" in mode:
         note = notes.get(actor, mode["edit"])
         if claim.strip():
             cited = Content.of(note.current)
@@ -214,7 +227,7 @@ def save_note(
                 key, {**mode, "version": note.version}, str(conflict) if note.deleted_at else banner, None
             )
             return new_id()
-    elif button == "note-save":
+    elif button == "save":
         notes.write(actor, place["target"], content, mode.get("reply") or place["only"])
     _set_form(key, {}, None, Content())
     return new_id()

@@ -99,7 +99,12 @@ class Shown:
 def view_panel(actor: Actor, run: Run, focus: Focus, narrative: Run | None = None) -> html.Div:
     key = new_id()
     content = _content(actor, key, Shown.of(run, focus), narrative, False)
-    return html.Div([html.Div(content, id={"view": key}), dcc.Store(id={"view-done": key})])
+    return html.Div(
+        [
+            html.Div(content, id={"panel": key, "part": "content"}),
+            dcc.Store(id={"panel": key, "part": "done"}),
+        ]
+    )
 
 
 def _target(actor: Actor, shown: Shown, narrative: Run | None) -> Target:
@@ -121,7 +126,7 @@ def _earlier_by_llm(actor: Actor, shown: Shown) -> Run | None:
 
 def _content(actor: Actor, key: str, shown: Shown, narrative: Run | None, with_heatmap: bool) -> html.Div:
     def control(action: str) -> dict[str, Any]:
-        return {"id": {"view-act": key, "do": action}}
+        return {"id": {"panel": key, "do": action}}
 
     def button(label: Any, action: str, active: bool = False, **props: Any) -> html.Button:
         return html.Button(
@@ -159,7 +164,7 @@ def _content(actor: Actor, key: str, shown: Shown, narrative: Run | None, with_h
     source = html.A(_("How it was made"), href=record_url(target.run), className="small")
     side = [
         narrative_heading(),
-        run_progress(actor, narrative, {"view-done": key}) if narrative and waiting else None,
+        run_progress(actor, narrative, {"panel": key, "part": "done"}) if narrative and waiting else None,
         narrative_view(shown.story(narrative)),
         html.Div([pin_button(actor, target), other, source], className="actions view-actions"),
         notes_on(actor, target),
@@ -171,14 +176,16 @@ def _content(actor: Actor, key: str, shown: Shown, narrative: Run | None, with_h
         "heatmap": with_heatmap,
     }
     parts = [html.Div(picture + notices, className="view-picture"), html.Div(side, className="view-side")]
-    return html.Div([*parts, dcc.Store(id={"view-state": key}, data=state)], className="view-panel")
+    return html.Div(
+        [*parts, dcc.Store(id={"panel": key, "part": "state"}, data=state)], className="view-panel"
+    )
 
 
 @callback(
-    Output({"view": MATCH}, "children"),
-    Input({"view-act": MATCH, "do": ALL}, "n_clicks"),
-    Input({"view-done": MATCH}, "data"),
-    State({"view-state": MATCH}, "data"),
+    Output({"panel": MATCH, "part": "content"}, "children"),
+    Input({"panel": MATCH, "do": ALL}, "n_clicks"),
+    Input({"panel": MATCH, "part": "done"}, "data"),
+    State({"panel": MATCH, "part": "state"}, "data"),
     prevent_initial_call=True,
 )
 def act(actor: Actor, clicks: list[int | None], done: Any, state: dict[str, Any]) -> html.Div:
@@ -195,7 +202,7 @@ def act(actor: Actor, clicks: list[int | None], done: Any, state: dict[str, Any]
         narrative = _earlier_by_llm(actor, shown)
     elif action in ("", "heatmap") and state["narrative"]:
         narrative = runs.get(actor, state["narrative"], "narrative")
-    key = ctx.outputs_list["id"]["view"]
+    key = ctx.outputs_list["id"]["panel"]
     return _content(actor, key, shown, narrative, state["heatmap"] != (action == "heatmap"))
 
 

@@ -34,15 +34,21 @@ def run_progress(actor: Actor, run: Run, signal: str | dict[str, Any] | None = N
     key = new_id()
     text, bar, button = _state(actor, run)
     line = [
-        html.Span(text, id={"run-text": key}, role="status"),
-        dbc.Button(button, id={"run-button": key}, color="light", size="sm", className="flex-shrink-0"),
+        html.Span(text, id={"progress": key, "part": "text"}, role="status"),
+        dbc.Button(
+            button,
+            id={"progress": key, "part": "button"},
+            color="light",
+            size="sm",
+            className="flex-shrink-0",
+        ),
     ]
     return html.Div(
         [
             html.Div(line, className="actions"),
-            html.Div(bar, id={"run-bar": key}),
-            dcc.Interval(id={"run-tick": key}, interval=QUICK_MS),
-            dcc.Store(id={"run-watch": key}, data={"run": run.id, "signal": signal}),
+            html.Div(bar, id={"progress": key, "part": "bar"}),
+            dcc.Interval(id={"progress": key, "part": "tick"}, interval=QUICK_MS),
+            dcc.Store(id={"progress": key, "part": "watch"}, data={"run": run.id, "signal": signal}),
         ],
         className="run-progress",
     )
@@ -60,19 +66,19 @@ def _state(actor: Actor, run: Run) -> tuple[Any, Any, str]:
 
 
 @callback(
-    Output({"run-text": MATCH}, "children"),
-    Output({"run-bar": MATCH}, "children"),
-    Output({"run-button": MATCH}, "children"),
-    Output({"run-tick": MATCH}, "interval"),
-    Output({"run-tick": MATCH}, "max_intervals"),
-    Input({"run-tick": MATCH}, "n_intervals"),
-    Input({"run-button": MATCH}, "n_clicks"),
-    State({"run-watch": MATCH}, "data"),
+    Output({"progress": MATCH, "part": "text"}, "children"),
+    Output({"progress": MATCH, "part": "bar"}, "children"),
+    Output({"progress": MATCH, "part": "button"}, "children"),
+    Output({"progress": MATCH, "part": "tick"}, "interval"),
+    Output({"progress": MATCH, "part": "tick"}, "max_intervals"),
+    Input({"progress": MATCH, "part": "tick"}, "n_intervals"),
+    Input({"progress": MATCH, "part": "button"}, "n_clicks"),
+    State({"progress": MATCH, "part": "watch"}, "data"),
     prevent_initial_call=True,
 )
 def follow(actor: Actor, ticks: int | None, clicks: int | None, watch: dict[str, Any]) -> tuple[Any, ...]:
     run = runs.get(actor, watch["run"])
-    if clicks and any("run-button" in name for name in ctx.triggered_prop_ids):
+    if clicks and any("button" in name for name in ctx.triggered_prop_ids):
         run = submit.cancel(actor, run.id) if run.status in ACTIVE else submit.retry(actor, run.id)
         actor.session.refresh(run)
     if run.status == "done":

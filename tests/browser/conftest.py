@@ -62,7 +62,7 @@ def open_page(browser, server):
     found = [fault for page in pages for fault in page.faults]
     for page in pages:
         page.context.close()
-    assert not found
+    assert not found, "\n".join(fault[:600] for fault in found)
 
 
 @pytest.fixture

@@ -88,7 +88,7 @@ def populate(actor):
     pages += [f"{sessions.url_of(blind)}/queue?item={blind.items[0].id}"]
     set_by_scripts = {
         "mapper-view": {"graph": graph.id, "select": "node:0"},
-        "note-asked": {"note": study.finding.id, "do": "delete"},
+        '"part":"asked"': {"note": study.finding.id, "do": "delete"},
         "queue-wanted": {"item": blind.items[0].id},
     }
     return SimpleNamespace(**locals())
