@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from topolens.analysis.corpus.source import read_bytes
 from topolens.analysis.model_names import DEFAULT_CAUSAL, DEFAULT_ENCODER
 from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.agents.stored import target_of
 from topolens.models.runs.tables import Run
 from topolens.models.tuning import checkpoints
+from topolens.workers.corpus.estimating import model_shape
 from topolens.workers.corpus.importing import import_corpus
 from topolens.workers.examples import streusle
 from topolens.workers.replication import graph_claims, word_claims
@@ -42,6 +45,8 @@ class Materials:
 
 
 def replicate(bench: Bench, given: Materials) -> list[Finding]:
+    for model in filter(None, (given.encoder, given.tuned)):
+        _require_layers(model)
     corpus = _imported(bench, given.streusle) if given.streusle else _fetched(bench)
     treebank = _imported(bench, given.treebank) if given.treebank else corpus
     _require(corpus, "role", "function", "lexcat")
@@ -60,7 +65,7 @@ def replicate(bench: Bench, given: Materials) -> list[Finding]:
 
 
 def _imported(bench: Bench, file: Path) -> Run:
-    return import_corpus(bench.actor, bench.project_id, file.name, file.read_bytes())
+    return import_corpus(bench.actor, bench.project_id, file.name, read_bytes(file))
 
 
 def _fetched(bench: Bench) -> Run:
@@ -75,12 +80,20 @@ def _require(corpus: Run, *attributes: str) -> None:
             raise InputError(message.format(name=name, file=corpus.parameters["name"]) + advice)
 
 
+def _require_layers(model: str) -> None:
+    if (shape := model_shape(model, fetch=True)) and shape.depth != len(graph_claims.LAYERS):
+        message = _("The claims are about a model with 12 layers, and “{name}” has {count}.")
+        raise InputError(message.format(name=model, count=shape.depth))
+
+
 def _tuned_embedding(bench: Bench, given: Materials, corpus: Run) -> Run:
     if given.tuned:
         predicted = bench.finish("prediction", corpus=corpus.id, model=given.tuned, label="role")
         if not predicted.result["accuracy"]:
             raise InputError(_("The model “{name}” does not predict these roles.").format(name=given.tuned))
         return bench.finish("embedding", corpus=predicted.id, model=given.tuned, where="role")
-    values = {"corpus": corpus.id, "validation": given.dev and _imported(bench, given.dev).id, "held_out": 0}
-    tuning = bench.finish(checkpoints.KIND, model=given.encoder, label="role", epochs=given.epochs, **values)
+    dev = given.dev and _imported(bench, given.dev).id
+    values: dict[str, Any] = {"corpus": corpus.id, "validation": dev, "held_out": 0}
+    values |= {"model": given.encoder, "label": "role", "epochs": given.epochs}
+    tuning = bench.finish(checkpoints.KIND, **values)
     return bench.finished(explore(bench.actor, tuning, every_epoch=False))

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from topolens import settings
+from topolens.analysis.model_names import DEFAULT_CAUSAL, DEFAULT_ENCODER
 from topolens.cli.owner import as_owner
 from topolens.cli.runs import wait_with_bar
 from topolens.cli.tuning import FILE
@@ -16,6 +17,8 @@ from topolens.cli.tuning import FILE
 @click.option("--treebank", type=FILE, help="A corpus with upos, for pre-trained BERT.  [default: STREUSLE]")
 @click.option("--epochs", type=int, help="[default: 7, as in the paper]")
 @click.option("--tuned", metavar="MODEL", help="A BERT already fine-tuned on the roles; nothing is trained.")
+@click.option("--encoder", metavar="MODEL", help=f"One with 12 layers.  [default: {DEFAULT_ENCODER}]")
+@click.option("--causal", metavar="MODEL", help=f"For ELIA's claim.  [default: {DEFAULT_CAUSAL}]")
 @click.option(
     "--project", metavar="ID", help="Go on in this project, reusing its runs.  [default: a new one]"
 )
