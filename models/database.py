@@ -36,6 +36,8 @@ def _engine(url: str) -> Engine:
         return create_engine(url, pool_pre_ping=True, pool_size=10, **options)
     made = create_engine(url, connect_args={"timeout": 30}, **options)
     event.listen(made, "connect", _prepare_sqlite)
+    # SQLite keeps a transaction, and so its lock, when a deferred constraint refuses the commit.
+    event.listen(made, "reset", lambda connection, record, state: connection.rollback())
     return made
 
 

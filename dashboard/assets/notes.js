@@ -11,6 +11,21 @@ document.addEventListener("click", ({ target }) => {
   if (["edit", "reply"].includes(action)) thread.querySelector(".note-form textarea").focus();
 });
 
+// What is typed into a note's form outlasts a change of selection and a reload, in the tab's session storage.
+dash_clientside.notes = {
+  keep(place, ...values) {
+    const [{ id: { thread } }, ...inputs] = dash_clientside.callback_context.inputs_list;
+    const stored = JSON.parse(sessionStorage.getItem(place.draft));
+    const restore = dash_clientside.notes.restored.has(thread) ? null : stored;
+    dash_clientside.notes.restored.add(thread);
+    if (restore) inputs.forEach(({ id, property }, at) => dash_clientside.set_props(id, { [property]: restore[at] }));
+    else if (inputs.some(({ property, value }) => property === "value" && value)) sessionStorage.setItem(place.draft, JSON.stringify(values));
+    else sessionStorage.removeItem(place.draft);
+    return dash_clientside.no_update;
+  },
+  restored: new Set(),
+};
+
 // People's notes as marks on the mapper graph: below their element, where agents' keywords go above.
 (() => {
   const POLL_MS = 1000;
@@ -52,8 +67,8 @@ document.addEventListener("click", ({ target }) => {
     });
   }
 
-  function show(view, notes) {
-    const groups = Map.groupBy(notes, ({ place }) => `${place.kind} ${place.nodes}`);
+  function show(view) {
+    const groups = Map.groupBy(view.notes.values(), ({ place }) => `${place.kind} ${place.nodes}`);
     view.marks = [...groups.values()].map((placed) => markOf(view, placed));
     view.layer.replaceChildren(...view.marks.map(({ mark }) => mark));
     place(view);
@@ -63,12 +78,13 @@ document.addEventListener("click", ({ target }) => {
     const { run } = view.drawing;
     if (!run || view.asking === run || document.hidden) return;
     view.asking = run;
-    const unless = view.stamp === null ? "" : `?unless=${view.stamp}`;
-    const answer = await topolens.api(`/graphs/${run}/notes${unless}`).catch(() => null);
+    const { stamp } = view;
+    const answer = await topolens.api(`/graphs/${run}/notes${stamp === null ? "" : `?since=${stamp}`}`).catch(() => null);
     view.asking = null;
-    if (!answer?.notes || run !== view.drawing.run) return;
+    if (!answer || run !== view.drawing.run || stamp !== view.stamp) return;
     view.stamp = answer.stamp;
-    show(view, answer.notes);
+    for (const each of answer.notes) each.note.deleted_at ? view.notes.delete(each.note.id) : view.notes.set(each.note.id, each);
+    if (answer.notes.length) show(view);
   }
 
   document.addEventListener("topolens:graph", ({ detail: { cy, drawing, side } }) => {
@@ -83,8 +99,8 @@ document.addEventListener("click", ({ target }) => {
     const same = drawing.run && drawing.run === view.drawing?.run;
     view.drawing = drawing;
     if (same) return place(view);
-    view.stamp = null;
-    show(view, []);
+    Object.assign(view, { stamp: null, notes: new Map() });
+    show(view);
     refresh(view);
   });
 })();

@@ -70,8 +70,7 @@
         if (part().presenting) await present(part());
         else if (now.view && !now.mine) follow(part(), now.view);
       } catch (error) {
-        // A TypeError is the network's, and may pass; anything else is the server's refusal.
-        if (!(error instanceof TypeError)) await stop().catch(() => {});
+        if (error.status < 500) await stop().catch(() => {});
       }
       await new Promise((resume) => setTimeout(resume, POLL_MS));
     }

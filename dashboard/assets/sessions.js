@@ -1,6 +1,7 @@
 // The annotation queue: keys, drafts and submitting. Requests go one after another, so a draft never overtakes its answer.
 (() => {
   const DRAFT_MS = 250;
+  const RETRY_MS = 1000;
   const PRESENCE_MS = 5000;
   let shown = null;
   let form = null; // null between two targets
@@ -31,15 +32,40 @@
     return waiting && form ? [`/items/${shown.item}/draft`, "PUT", { values: questions().map(valueOf) }] : null;
   }
 
+  // Until the server has a draft, the tab holds it, and tries again.
   function saveDraft() {
-    const request = takeDraft();
-    if (request) inTurn(() => topolens.api(...request));
+    const [request, typedInto, key] = [takeDraft(), form, shown.unsent];
+    if (!request) return;
+    inTurn(async () => {
+      try {
+        await topolens.api(...request);
+        if (sessionStorage.getItem(key) === JSON.stringify(request[2])) sessionStorage.removeItem(key);
+      } catch (error) {
+        if (error.status < 500) throw error;
+        setTimeout(() => form === typedInto && changed(), RETRY_MS);
+      }
+    });
+  }
+
+  function changed() {
+    sessionStorage.setItem(shown.unsent, JSON.stringify({ values: questions().map(valueOf) }));
+    clearTimeout(draftTimer);
+    draftTimer = setTimeout(saveDraft, DRAFT_MS);
+  }
+
+  // The page was reloaded before the server had the draft.
+  async function resend({ item, unsent }) {
+    const held = JSON.parse(sessionStorage.getItem(unsent));
+    if (!held || !(await topolens.api(`/items/${item}/draft`, "PUT", held).then(() => true, () => false))) return false;
+    sessionStorage.removeItem(unsent);
+    dash_clientside.set_props("queue-wanted", { data: { item, at: Date.now() } });
+    return true;
   }
 
   function act(name) {
     if (!form || (name === "back" && !shown.back)) return;
     saveDraft();
-    const [left, { item, back }, values] = [form, shown, questions().map(valueOf)];
+    const [left, { item, back, unsent }, values] = [form, shown, questions().map(valueOf)];
     form = null;
     inTurn(async () => {
       try {
@@ -50,16 +76,13 @@
         throw error;
       }
       left.inert = true;
+      if (name === "submit") sessionStorage.removeItem(unsent);
       dash_clientside.set_props("toast", { is_open: false });
       dash_clientside.set_props("queue-wanted", { data: { item: name === "back" ? back : null, at: Date.now() } });
     });
   }
 
-  document.addEventListener("input", ({ target }) => {
-    if (!form?.contains(target)) return;
-    clearTimeout(draftTimer);
-    draftTimer = setTimeout(saveDraft, DRAFT_MS);
-  });
+  document.addEventListener("input", ({ target }) => form?.contains(target) && changed());
   addEventListener("pagehide", () => {
     const [path, method, body] = takeDraft() ?? [];
     const headers = { "Content-Type": "application/json" };
@@ -105,13 +128,18 @@
     event.preventDefault();
   });
 
+  // The server went away between an answer and the next target.
+  document.addEventListener("topolens:back", () => {
+    if (shown && !form) dash_clientside.set_props("queue-wanted", { data: { item: null, at: Date.now() } });
+  });
+
   dash_clientside.sessions = {
     async shown(data) {
       history.replaceState(null, "", data.item ? `?item=${data.item}` : location.pathname);
       shown = data;
       const attend = () => topolens.api(`/sessions/${shown.session}/presence`, "POST", { item_id: shown.item }).catch(() => {});
       heartbeat ??= setInterval(attend, PRESENCE_MS);
-      if (!data.item) return dash_clientside.no_update;
+      if (!data.item || (await resend(data))) return dash_clientside.no_update;
       while (!document.getElementById(`form-${data.key}`)) await new Promise(requestAnimationFrame);
       form = document.getElementById(`form-${data.key}`);
       focusOn(questions()[0]);

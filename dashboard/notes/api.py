@@ -8,8 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from topolens.dashboard.http import SignedIn
-from topolens.models.notes import notes
-from topolens.models.notes.carrying import Place, graph_notes
+from topolens.models.notes import carrying, changes, notes
 from topolens.models.notes.content import Content
 from topolens.models.notes.tables import Note
 from topolens.models.runs import runs
@@ -74,12 +73,12 @@ class NoteOut(Written):
 
 class PlacedNote(BaseModel):
     note: NoteOut
-    place: Place
+    place: carrying.Place
 
 
 class GraphNotes(BaseModel):
-    stamp: int = Field(description="Pass it as `unless`, and `notes` is null while nothing has changed.")
-    notes: list[PlacedNote] | None
+    stamp: int = Field(description="Pass it as `since` to get only what has changed, deleted notes too.")
+    notes: list[PlacedNote]
 
 
 @router.get("/projects/{project_id}/notes")
@@ -99,13 +98,18 @@ def search_notes(
 
 
 @router.get("/graphs/{run_id}/notes")
-def notes_on_graph(actor: SignedIn, run_id: str, unless: int | None = None) -> GraphNotes:
-    """The graph's notes, and those of other graphs whose tokens still sit together in this one."""
+def notes_on_graph(
+    actor: SignedIn, run_id: str, since: Annotated[int | None, Query(ge=0, lt=2**31)] = None
+) -> GraphNotes:
+    """Up to 1,000 notes: the graph's, and those of other graphs whose tokens sit together in this one."""
     run = runs.finished(actor, run_id, "graph")
-    if (stamp := notes.stamp(actor, run.project_id)) == unless:
-        return GraphNotes(stamp=stamp, notes=None)
-    placed = [PlacedNote(note=NoteOut.of(note), place=place) for note, place in graph_notes(actor, run)]
-    return GraphNotes(stamp=stamp, notes=placed)
+    if (stamp := changes.stamp(actor, run.project_id)) == since:
+        found = []
+    elif since is None:
+        found = carrying.graph_notes(actor, run)
+    else:
+        found = carrying.placed(actor, run, changes.since(actor, run.project_id, since))
+    return GraphNotes(stamp=stamp, notes=[PlacedNote(note=NoteOut.of(note), place=at) for note, at in found])
 
 
 @router.get("/targets/{target_id}/notes")
@@ -127,8 +131,8 @@ def get_note(actor: SignedIn, note_id: str) -> NoteOut:
 @router.patch("/notes/{note_id}")
 def edit_note(actor: SignedIn, note_id: str, body: NoteEdit) -> NoteOut:
     """Fields that are left out stay. An outdated `version` gets 409, and the history keeps its text."""
-    changes = body.model_dump(exclude={"version"}, exclude_unset=True)
-    content = replace(Content.of(notes.get(actor, note_id).current), **changes)
+    given = body.model_dump(exclude={"version"}, exclude_unset=True)
+    content = replace(Content.of(notes.get(actor, note_id).current), **given)
     return NoteOut.of(notes.edit(actor, note_id, body.version, content))
 
 

@@ -14,7 +14,7 @@ from topolens.dashboard.routing import page
 from topolens.dashboard.tiles import target_url
 from topolens.dashboard.widgets import card, empty_state, field, heading
 from topolens.i18n import N_, _
-from topolens.models.notes import notes
+from topolens.models.notes import changes, notes
 from topolens.models.notes.tables import Note
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
@@ -44,7 +44,7 @@ def note_list(actor: Actor, query: dict[str, str], project: Project) -> list[Any
             _("Show older"), id="notes-older", color="light", size="sm", n_clicks=0, className="d-none"
         ),
         dcc.Store(id="notes-project", data=project.id),
-        dcc.Store(id="notes-stamp"),
+        dcc.Store(id="notes-stamp", data=changes.stamp(actor, project.id)),
         dcc.Interval(id="notes-tick", interval=POLL_MS),
     ]
 
@@ -70,7 +70,7 @@ def _found(note: Note) -> html.Section:
     prevent_initial_call=True,
 )
 def watch_notes(actor: Actor, ticks: int, project_id: str, seen: int | None) -> int:
-    if (stamp := notes.stamp(actor, project_id)) == seen:
+    if (stamp := changes.stamp(actor, project_id)) == seen:
         raise PreventUpdate
     return stamp
 

@@ -14,7 +14,6 @@ from topolens.dashboard.http import SignedIn, attachment, download
 from topolens.dashboard.team.secret_box import full_link
 from topolens.dashboard.tiles import target_url
 from topolens.models.keeping import deleting
-from topolens.models.notes import notes
 from topolens.models.notes.tables import Note
 from topolens.models.provenance import lineage, log, reproductions, reviews, web_annotations
 from topolens.models.provenance.differences import between
@@ -147,12 +146,14 @@ def add_view(actor: SignedIn, project_id: str, body: ViewIn) -> None:
 
 
 @router.get("/projects/{project_id}/findings")
-def list_findings(actor: SignedIn, project_id: str) -> list[FindingOut]:
-    given = reviews.by_note(actor, project_id)
-    return [
-        FindingOut.of(note, given[note.id])
-        for note in notes.search(actor, project_id, findings=True, limit=None)
-    ]
+def list_findings(
+    actor: SignedIn,
+    project_id: str,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+) -> list[FindingOut]:
+    """Those that wait for a review come first, and then the newest."""
+    return [FindingOut.of(*each) for each in reviews.findings(actor, project_id, limit, offset).items()]
 
 
 @router.get("/findings/{note_id}")

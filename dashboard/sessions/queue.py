@@ -71,9 +71,7 @@ def _finished(session: AnnotationSession, handled: dict[str, bool]) -> html.Div:
         _("Revise the last answer"): list(handled)[-1:],
         _("Return to a skipped target"): skipped,
     }.items():
-        actions += [
-            dbc.Button(label, href=f"?item={each}", external_link=True, color="link") for each in ids[:1]
-        ]
+        actions += [html.A(label, href=f"?item={each}", className="btn btn-link") for each in ids[:1]]
     return empty_state(
         _("Nothing left for you"), _("You can revise your answers until the session closes."), *actions
     )
@@ -125,6 +123,7 @@ def _screen(actor: Actor, session_id: str, item_id: str | None) -> html.Div:
         "item": item.id,
         "back": earlier[-1] if earlier else None,
         "key": new_id(),
+        "unsent": f"topolens-draft {actor.user.id} {item.id}",
     }
     return html.Div(
         [

@@ -57,7 +57,9 @@ def administration(actor: Actor, query: dict[str, str]) -> list[Any]:
     about = _("Editors may use these. A model also joins the list when an admin's run with it succeeds.")
     return [
         heading(
-            _("Administration"), _("People get an account through an invite, from a project's Settings tab.")
+            _("Administration"),
+            _("People get an account through an invite, from a project's Settings tab."),
+            html.A(_("Workers and queues"), href="/admin/workers", className="btn btn-light"),
         ),
         card(_("People"), html.Div(_people(actor), id="admin-people"), html.Div(id="admin-link")),
         card(

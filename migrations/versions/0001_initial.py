@@ -521,8 +521,17 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("notes", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_notes_parent_id"), ["parent_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_notes_project_id"), ["project_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_notes_target_id"), ["target_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_notes_project_id_created_at"), ["project_id", "created_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_notes_project_id_is_finding_created_at"),
+            ["project_id", "is_finding", "created_at"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_notes_target_id_created_at"), ["target_id", "created_at"], unique=False
+        )
 
     op.create_table(
         "note_versions",

@@ -42,7 +42,8 @@ class Content:
 
     @classmethod
     def of(cls, version: NoteVersion) -> "Content":
-        cited = [[each.target_id for each in version.citations if each.supports == s] for s in (True, False)]
+        citations = version.citations if version.claim else []  # spares a query for each plain note
+        cited = [[each.target_id for each in citations if each.supports == s] for s in (True, False)]
         return cls(
             version.text, version.tags, version.keywords, version.claim, version.counter_examples, *cited
         )

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import func, select, update
-from sqlalchemy.orm import joinedload
+from sqlalchemy import select, update
+from sqlalchemy.orm import joinedload, selectinload
 
 from topolens.errors import ConflictError, InputError
 from topolens.i18n import _
 from topolens.models.notes.content import Content, folded
 from topolens.models.notes.tables import Citation, Note, NoteVersion
 from topolens.models.provenance import activity
-from topolens.models.schema import new_id, now
+from topolens.models.schema import fingerprint, new_id, now
 from topolens.models.targets import targets
 from topolens.models.targets.tables import Target
 from topolens.models.team import projects
@@ -89,6 +89,7 @@ def write(
     content: Content,
     parent_id: str | None = None,
     quote: dict[str, Any] | None = None,
+    note_id: str | None = None,
 ) -> Note:
     """`quote` holds an agent's words: `text`, `writer` ("built-in" or "llm") and `writer_model`."""
     target = targets.get(actor, target_id, "annotator")
@@ -97,7 +98,7 @@ def write(
         if parent.target_id != target.id:
             raise InputError(_("A reply must be on the same target as the note that it answers."))
         parent_id = parent.parent_id or parent.id
-    note = Note(id=new_id(), project_id=target.project_id, parent_id=parent_id, quote=quote)
+    note = Note(id=note_id or new_id(), project_id=target.project_id, parent_id=parent_id, quote=quote)
     content = _checked(actor, note, content)
     note.target, note.author = target, actor.user
     for name, value in _searchable(note, content).items():
@@ -106,6 +107,18 @@ def write(
     actor.session.flush()
     _add_step(actor, note, "written", content, 1)
     return note
+
+
+def write_once(actor: Actor, form: str, target_id: str, content: Content, parent_id: str | None) -> Note:
+    """A form that is sent again, by a double click or after a lost reply, stays one note."""
+    target = targets.get(actor, target_id, "annotator")
+    actor.session.execute(update(Target).filter_by(id=target.id).values(kind=target.kind))  # a lock
+    note_id = fingerprint([form, actor.user.id, target.id])[:16]
+    if (note := actor.session.get(Note, note_id)) is None:
+        return write(actor, target.id, content, parent_id, note_id=note_id)
+    if note.deleted_at or note.current.author != actor.user:  # it has had a life of its own since
+        return write(actor, target.id, content, parent_id)
+    return edit(actor, note.id, note.version, content)
 
 
 def edit(actor: Actor, note_id: str, version: int, content: Content) -> Note:
@@ -149,10 +162,17 @@ def history(actor: Actor, note_id: str) -> list[NoteVersion]:
     return list(actor.session.scalars(query.order_by(NoteVersion.created_at, NoteVersion.number)))
 
 
-def on_target(actor: Actor, target_id: str) -> list[Note]:
-    """Oldest first, with replies and deleted notes."""
-    query = select(Note).filter_by(target_id=targets.get(actor, target_id).id).order_by(Note.created_at)
-    return list(actor.session.scalars(query))
+def on_target(
+    actor: Actor, target_id: str, threads: int | None = None, only: str | None = None
+) -> list[Note]:
+    """Oldest first, with replies and deleted notes: of the latest `threads`, or of the one thread `only`."""
+    here = select(Note).filter_by(target_id=targets.get(actor, target_id).id)
+    here = here.options(selectinload(Note.author))
+    latest = here.filter_by(**{"id": only} if only else {"parent_id": None}).order_by(Note.created_at.desc())
+    if not (firsts := actor.session.scalars(latest.limit(threads)).all()):
+        return []
+    replies = here.where(Note.parent_id.in_([note.id for note in firsts]))
+    return sorted([*firsts, *actor.session.scalars(replies)], key=lambda note: note.created_at)
 
 
 def search(
@@ -183,9 +203,3 @@ def citable(actor: Actor, note: Note, limit: int = 100) -> list[Target]:
     query = select(Target).filter_by(project_id=projects.require(actor, note.project_id).id)
     query = query.where(Target.id != note.target_id).order_by(Target.created_at.desc())
     return list(actor.session.scalars(query.limit(limit)))
-
-
-def stamp(actor: Actor, project_id: str) -> int:
-    """A number that grows whenever any note of the project changes."""
-    projects.require(actor, project_id)
-    return int(actor.session.scalar(select(func.sum(Note.changes)).filter_by(project_id=project_id)) or 0)

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from topolens.models.schema import Base, Created, Id, ProjectId, UserId
@@ -50,12 +50,15 @@ class NoteVersion(Base):
 
 class Note(Base):
     __tablename__ = "notes"
+    __table_args__ = (
+        Index(None, "project_id", "is_finding", "created_at"),
+        Index(None, "project_id", "created_at"),
+        Index(None, "target_id", "created_at"),
+    )
 
     id: Mapped[Id]
-    project_id: Mapped[ProjectId] = mapped_column(index=True)
-    target_id: Mapped[str] = mapped_column(
-        ForeignKey("targets.id", deferrable=True, initially="DEFERRED"), index=True
-    )
+    project_id: Mapped[ProjectId]
+    target_id: Mapped[str] = mapped_column(ForeignKey("targets.id", deferrable=True, initially="DEFERRED"))
     parent_id: Mapped[str | None] = mapped_column(
         ForeignKey("notes.id", deferrable=True, initially="DEFERRED"), index=True
     )

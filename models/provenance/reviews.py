@@ -1,10 +1,10 @@
 """Verdicts on findings. A verdict is on one version, so an edit leaves the finding unreviewed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
+from sqlalchemy.orm import joinedload
 
 from topolens.errors import ConflictError, ForbiddenError, InputError
 from topolens.i18n import _
@@ -75,14 +75,20 @@ def of(actor: Actor, note_id: str) -> list[Review]:
     return list(actor.session.scalars(query.order_by(Review.created_at)))
 
 
-def by_note(actor: Actor, project_id: str) -> dict[str, list[Review]]:
+def findings(actor: Actor, project_id: str, limit: int, offset: int = 0) -> dict[Note, list[Review]]:
+    """Each with its reviews. Those that wait for one come first, and then the newest."""
     projects.require(actor, project_id)
-    found = defaultdict(list)
+    reviewed = exists().where(Review.note_id == Note.id, Review.version == Note.version)
+    query = select(Note.id).filter_by(project_id=project_id, is_finding=True, deleted_at=None)
+    query = query.order_by(reviewed, Note.created_at.desc()).limit(limit).offset(offset)
+    given: dict[str, list[Review]] = {note_id: [] for note_id in actor.session.scalars(query)}
     for each in actor.session.scalars(
-        select(Review).filter_by(project_id=project_id).order_by(Review.created_at)
+        select(Review).where(Review.note_id.in_(given)).order_by(Review.created_at)
     ):
-        found[each.note_id].append(each)
-    return found
+        given[each.note_id].append(each)
+    wanted = select(Note).where(Note.id.in_(given)).options(joinedload(Note.target))
+    found = {note.id: note for note in actor.session.scalars(wanted)}
+    return {found[note_id]: listed for note_id, listed in given.items()}
 
 
 def standing(note: Note, given: Sequence[Review]) -> list[Review]:

@@ -1,5 +1,6 @@
 """Import a bundle once its runs have passed the checks that a request for them would face."""
 
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -18,6 +19,10 @@ from topolens.models.targets.tables import Target
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
 from topolens.workers.kind import ModelName, kind_named, marked, validated
+
+# Beside those marked `ModelName`: parameters that only an admin may fill, as they can name a folder.
+_ALSO_NAMES = {"published_transcoder": "name"}
+_PINNED = re.compile("@[0-9a-f]{40}$")
 
 
 def _rows(bundle: Bundle, name: str) -> Iterator[dict[str, Any]]:
@@ -39,6 +44,7 @@ def _models_of(actor: Actor, bundle: Bundle) -> list[str]:
         # Later runs take their model from an earlier one's result.
         named = [name for _field, name, _mark in marked(parameters, ModelName)]
         named += [name for key in ("model", "base") if isinstance(name := result.get(key), str) and name]
+        named += [getattr(parameters, field)] if (field := _ALSO_NAMES.get(run["kind"])) else []
         outside = ids_in([run["parameters"], named]) - held
         if any(actor.session.get(table, each) for each in outside for table in (Run, Target)):
             raise damaged(_("run {id} uses something that is not in the bundle.").format(id=run["id"]))
@@ -49,8 +55,8 @@ def _models_of(actor: Actor, bundle: Bundle) -> list[str]:
 def import_project(actor: Actor, source: IO[bytes], allow_models: bool = False) -> Project:
     """A name can be a folder on this server, so a model that is new here needs an admin who allows it."""
     bundle = Bundle(source)
-    known = approved_models.names(actor)
-    new = [name for name in _models_of(actor, bundle) if name not in known]
+    known = set(approved_models.names(actor))
+    new = [name for name in _models_of(actor, bundle) if known.isdisjoint((name, _PINNED.sub("", name)))]
     if new and not (allow_models and actor.user.is_admin):
         advice = (
             _("To import it, allow its models.")

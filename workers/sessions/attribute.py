@@ -8,8 +8,8 @@ import pandas as pd
 
 from topolens.models.corpus.stored import load_corpus
 from topolens.models.database import transaction
+from topolens.models.mapper.elements import tokens_of
 from topolens.models.mapper.stored import root_corpus
-from topolens.models.notes.carrying import tokens_of
 from topolens.models.targets.tables import Target
 from topolens.workers.corpus.importing import corpus_facts
 from topolens.workers.job import Job

@@ -5,7 +5,7 @@ import pytest
 
 from tests.factories import both_databases, make_corpus, make_member, make_project
 from topolens.errors import ConflictError, ForbiddenError, InputError
-from topolens.models.notes import notes
+from topolens.models.notes import changes, notes
 from topolens.models.notes.content import Content
 from topolens.models.targets import targets
 from topolens.models.team.actor import acting_as
@@ -42,10 +42,14 @@ def test_of_edits_at_once_one_wins_and_every_text_is_kept(actor, target):
 
 def test_deletion_can_be_undone_and_keeps_an_edit_that_came_late(actor, project, target):
     note = notes.write(actor, target.id, Content("kept"))
-    stamps = [notes.stamp(actor, project.id)]
+    notes.write(actor, target.id, Content("a reply"), note.id)
+    actor.session.commit()
+    stamp = changes.stamp(actor, project.id)
     notes.delete(actor, note.id)
-    stamps.append(notes.stamp(actor, project.id))
-    assert (notes.search(actor, project.id), notes.search(actor, project.id, deleted=True)) == ([], [note])
+    actor.session.commit()
+    assert changes.since(actor, project.id, stamp) == [note]
+    assert changes.since(actor, project.id, changes.stamp(actor, project.id)) == []
+    assert [notes.search(actor, project.id, "kept", deleted=each) for each in (False, True)] == [[], [note]]
     with pytest.raises(ConflictError, match="deleted"):
         notes.edit(actor, note.id, 1, Content("late"))
     notes.restore(actor, note.id)
@@ -56,7 +60,28 @@ def test_deletion_can_be_undone_and_keeps_an_edit_that_came_late(actor, project,
         "conflict",
         "restored",
     ]
-    assert stamps[0] < stamps[1] < notes.stamp(actor, project.id)
+
+
+@both_databases
+def test_a_form_sent_several_times_is_one_note(actor, target):
+    actor.session.commit()
+    user_id, target_id = actor.user.id, target.id
+
+    def send(text):
+        with acting_as(user_id) as each:
+            return notes.write_once(each, "form", target_id, Content(text), None).id
+
+    with ThreadPoolExecutor() as pool:
+        [note_id] = set(pool.map(send, ["same"] * 4))
+    assert send("corrected") == note_id
+    assert [step.text for step in notes.history(actor, note_id)] == ["same", "corrected"]
+
+
+def test_a_target_lists_its_latest_threads_whole(actor, target):
+    first, second, third = (notes.write(actor, target.id, Content(text)) for text in "abc")
+    replies = [notes.write(actor, target.id, Content("reply"), each.id) for each in (second, first)]
+    assert notes.on_target(actor, target.id, 2) == [second, third, replies[0]]
+    assert notes.on_target(actor, target.id, 2, first.id) == [first, replies[1]]
 
 
 def test_annotators_change_only_their_own_notes_and_editors_any(actor, project, target):

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from tests.factories import both_databases, make_member, the_owner
 from tests.study import make_finding, make_study, make_upload
+from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.errors import ForbiddenError, InputError
 from topolens.models.agents.tables import LLMConsent
 from topolens.models.boards import boards, links
@@ -192,6 +193,7 @@ def test_a_bad_bundle_is_refused_and_leaves_nothing(actor, project):
     bomb = io.BytesIO(good.getvalue())
     with zipfile.ZipFile(bomb, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("zeros", bytes(70 << 20))
+    published = {"model": DEFAULT_ENCODER, "name": "/etc"}
     cases = [
         (io.BytesIO(b""), "not a Topolens project bundle"),
         (io.BytesIO(good.getvalue()[:-40]), "cut short"),
@@ -205,6 +207,9 @@ def test_a_bad_bundle_is_refused_and_leaves_nothing(actor, project):
         (changed("runs", attempt="many"), "attempt"),
         (changed("runs", status="odd"), "known_status"),
         (changed("runs", result={"model": "/etc"}), "models that are new"),
+        (changed("runs", result={"base": f"{DEFAULT_ENCODER}@/../../etc"}), "models that are new"),
+        (changed("runs", kind="embedding", parameters={"corpus": "", "model": "~"}), "models that are new"),
+        (changed("runs", kind="published_transcoder", parameters=published), "new to this server: /etc"),
         (changed("runs", result={"model": f"run:{elsewhere.id}"}), "not in the bundle"),
         (changed("runs", kind="explanation", parameters={"element": their_target.id}), "not in the bundle"),
         (changed("notes", project_id=elsewhere.project_id), "(?i)foreign key"),
@@ -218,6 +223,7 @@ def test_a_bad_bundle_is_refused_and_leaves_nothing(actor, project):
             import_project(actor, bundle)
         assert [actor.session.scalar(query) for query in counts] == before
 
+    assert import_project(actor, changed("runs", result={"model": f"{DEFAULT_ENCODER}@{'0' * 40}"}))
     forged = import_project(actor, changed("activity", action="forged"))
     assert not log.verify(actor, forged.id).intact
     assert log.search(actor, forged.id)[0].facts["log_intact"] is False

@@ -93,7 +93,7 @@ def test_the_llm_is_asked_again_but_only_with_consent(actor, project, monkeypatc
         assert stub.requests[0].user in [entity.get("topolens:user") for entity in exported]
 
         consent.decide(actor, project.id, False)
-        with pytest.raises((ForbiddenError, InputError), match="LLM"):
+        with pytest.raises((ForbiddenError, InputError), match="has not allowed"):
             reproduce(actor, explanation)
 
 
