@@ -21,6 +21,7 @@ from topolens.models.database import transaction
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
+from topolens.models.tuning import sanitizing
 
 KIND = "tuning"
 KEPT_FOLDERS = 8
@@ -73,10 +74,14 @@ def tuned_models(actor: Actor, project_id: str) -> dict[str, str]:
 def contents(run: Run, epoch: int) -> dict[str, Iterator[bytes]]:
     """The files of the checkpoint's Hugging Face folder."""
     listed = run.result.get("checkpoints", {}).get(str(epoch), []) if run.status == "done" else []
-    # The list may have come in a project bundle, so it must not lead out of a folder.
-    if listed and all(name == Path(name).name and name != ".." for name in listed):
-        with suppress(NotFoundError):
-            return {name: files.stream(run, file_name(epoch, name)) for name in listed}
+    with suppress(NotFoundError):
+        found = {
+            name: files.stream(run, file_name(epoch, name)) for name in filter(sanitizing.belongs, listed)
+        }
+        for name in filter(sanitizing.is_config, found):
+            found[name] = iter([sanitizing.sanitized(name, b"".join(found[name]))])
+        if found:
+            return found
     raise _missing(names.tuned_name(run.id, epoch))
 
 

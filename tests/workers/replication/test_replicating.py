@@ -1,4 +1,4 @@
-"""The whole command, with tiny models on a made-up corpus. Its verdicts mean nothing; its plumbing is real."""
+"""The whole command, with tiny models on a made-up corpus. The verdicts mean nothing here."""
 
 import itertools
 

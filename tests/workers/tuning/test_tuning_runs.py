@@ -1,11 +1,12 @@
 import io
+import json
 import shutil
 import zipfile
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 import topolens
 from tests.factories import both_databases, client_of, finish, make_corpus, make_member, make_project
@@ -144,6 +145,24 @@ def test_a_missing_checkpoint_fails_the_run(actor, project, asked, tuning):
     with pytest.raises(InputError, match=r"checkpoint .*epoch-1” is missing"):
         finish(actor, project, "embedding", corpus=asked["corpus"], model=f"run:{tuning.id}@epoch-1")
     assert not list((settings.home() / "checkpoints").iterdir())
+
+
+def test_a_checkpoint_cannot_point_at_other_files(actor, tuning, tmp_path):
+    planted = {
+        "config.json": {"transformers_weights": "other.safetensors", "attn_implementation": "some/kernel"},
+        "tokenizer_config.json": {"vocab": "other.txt", "tokenizer_file": "other.json"},
+    }
+    own = {name: json.loads(files.read(tuning, f"epoch-1.{name}")) for name in planted}
+    for name, keys in planted.items():
+        chunk = update(Chunk).filter_by(run_id=tuning.id, name=f"epoch-1.{name}")
+        actor.session.execute(chunk.values(data=json.dumps(own[name] | keys).encode()))
+    listed = tuning.result["checkpoints"]["1"]
+    tuning.result = tuning.result | {"checkpoints": {"1": [*listed, "adapter_config.json", "../outside"]}}
+    actor.session.commit()
+    (folder := tmp_path / "unpacked").mkdir()
+    checkpoints.write_folder(tuning, 1, folder)
+    assert sorted(path.name for path in folder.iterdir()) == listed
+    assert {name: json.loads((folder / name).read_text()) for name in planted} == own
 
 
 def test_a_changed_starting_folder_is_not_taken_for_epoch_0(actor, project, asked, tmp_path):
