@@ -29,19 +29,22 @@ CLICKS = 40
 
 # Each of these resolves just after the frame that shows the result.
 HELPERS = """
-window.painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+window.painted = () => new Promise(done =>
+  requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
 window.firstPaint = new Promise(done => document.addEventListener("topolens:graph", () => done(painted())));
 window.when = (holds) => new Promise(done => {
   const watcher = new MutationObserver(() => holds() && (watcher.disconnect(), done(painted())));
   watcher.observe(document.body, {subtree: true, childList: true, characterData: true});
 });
-for (const name of ["mouseup", "keydown"]) addEventListener(name, (event) => { window.acted = event.timeStamp; }, true);
+for (const name of ["mouseup", "keydown"])
+  addEventListener(name, (event) => { window.acted = event.timeStamp; }, true);
 """
 NODE = """(i) => {
   const cy = topolens.mapper.graph.cy, box = cy.container().getBoundingClientRect();
   const node = cy.nodes().sort((a, b) => b.data("count") - a.data("count"))[i];
   cy.zoom(1).center(node);
-  window.shown = when(() => document.querySelector("#mapper-title h2")?.textContent === `Node ${node.id().slice(1)}`);
+  const title = () => document.querySelector("#mapper-title h2")?.textContent;
+  window.shown = when(() => title() === `Node ${node.id().slice(1)}`);
   return painted().then(() => [box.x + node.renderedPosition().x, box.y + node.renderedPosition().y]);
 }"""
 PAN = """async () => {

@@ -52,8 +52,8 @@ class _Bench:
         ids = traced_ids(self.model, contrast, chat)
         if len(ids) != len(self.ids):
             message = _(
-                "The contrasting prompt has {count} tokens and the prompt has {wanted}. Activations are patched "
-                "position by position, so reword it to the same length."
+                "The contrasting prompt has {count} tokens and the prompt has {wanted}. Activations are "
+                "patched position by position, so reword it to the same length."
             )
             raise InputError(message.format(count=len(ids) - 1, wanted=len(self.ids) - 1))
         return ids

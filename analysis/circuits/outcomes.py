@@ -48,7 +48,7 @@ class Intervention:
 
 @dataclass(frozen=True)
 class Faithfulness:
-    """How much of the model's behaviour a share of the features keeps (Mueller et al. 2025). Never clipped."""
+    """How much of the model's behaviour a share of the features keeps, unclipped (Mueller et al. 2025)."""
 
     shares: list[float]
     counts: list[int]

@@ -23,7 +23,7 @@ class _Steps:
 def strongest_paths(
     circuit: Circuit, count: int = 6, through: str | None = None, length: int = 3
 ) -> list[list[str]]:
-    """Paths of `length` features, or of fewer if there are none, whose edges' shares have the largest product.
+    """Paths of `length` features, or fewer if there are none, whose edges' shares have the largest product.
 
     The best path through each feature is a candidate, so the paths are not mere variants of the first.
     """

@@ -5,14 +5,14 @@ Inputs and outputs of MLPs are (layers, tokens, width).
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from topolens.analysis.circuits.anatomy import Anatomy
 from topolens.analysis.circuits.frozen import times
-from topolens.analysis.circuits.settings import TrainingSettings
+from topolens.analysis.circuits.settings import ELIA_FEATURES, TrainingSettings
 from topolens.analysis.circuits.transcoder import Transcoder
 from topolens.errors import InputError
 from topolens.i18n import _
@@ -21,9 +21,6 @@ MAX_WEIGHTS = 1_000_000_000  # training holds 16 bytes for each
 
 
 class Recipe(nn.Module, ABC):
-    batch: ClassVar[int]  # tokens
-    steps: ClassVar[int]
-
     @abstractmethod
     def optimiser(self) -> torch.optim.Adam: ...
 
@@ -73,11 +70,9 @@ class _Product(torch.autograd.Function):
 class Elia(Recipe):
     """ELIA's appendix C: JumpReLU at 0, L1 1e-3, Adam 3e-4, a cosine schedule, clipping at 1."""
 
-    batch, steps = 16 * 48, 1500
-
     def __init__(self, anatomy: Anatomy, settings: TrainingSettings) -> None:
         super().__init__()
-        depth, width, count = len(anatomy.blocks), anatomy.width, settings.features or 512
+        depth, width, count = len(anatomy.blocks), anatomy.width, settings.features or ELIA_FEATURES
         check_size(count * width * depth * (depth + 3) // 2)
         self.seed = settings.seed
         self.encoders, self.encoder_biases = zeros(depth, count, width), zeros(depth, count)

@@ -8,6 +8,10 @@ from topolens.errors import InputError
 
 MAX_TOKENS = 256
 Recipe = Literal["top-k", "elia"]
+BATCHES = {"top-k": 512, "elia": 16 * 48}  # tokens in a step
+STEPS = {"top-k": 432, "elia": 1500}
+ELIA_FEATURES, MOST_AUTOMATIC_FEATURES = 512, 4096
+PASSES = 3  # over each piece of text
 
 
 class Settings(BaseModel):

@@ -89,7 +89,7 @@ def _read(
 
 
 def _promoted(model: LoadedModel, features: Features, circuit: Circuit, nodes: list[Node]) -> list[list[str]]:
-    """For each node, the tokens whose logits its writes raise most directly, and then those they lower most."""
+    """For each node, the tokens whose logits its writes raise most directly, then those they lower most."""
     anatomy, frozen = features.anatomy, Frozen(features.anatomy, circuit.runnable_ids())
     device = frozen.logits.device
     layers, positions, indices = torch.tensor(

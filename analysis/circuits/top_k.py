@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from topolens.analysis.circuits.anatomy import Anatomy, Block
 from topolens.analysis.circuits.frozen import times
 from topolens.analysis.circuits.recipes import Recipe, check_size, zeros
-from topolens.analysis.circuits.settings import TrainingSettings
+from topolens.analysis.circuits.settings import BATCHES, MOST_AUTOMATIC_FEATURES, TrainingSettings
 from topolens.analysis.circuits.transcoder import Transcoder
 from topolens.errors import InputError
 from topolens.i18n import _
@@ -22,7 +22,6 @@ class TopK(Recipe):
     scalings are folded into the finished weights.
     """
 
-    batch, steps = 512, 432
     input_means: Tensor
     whitening: Tensor
     output_means: Tensor
@@ -32,7 +31,7 @@ class TopK(Recipe):
     def __init__(self, anatomy: Anatomy, settings: TrainingSettings) -> None:
         super().__init__()
         depth, width, neurons = len(anatomy.blocks), anatomy.width, len(anatomy.blocks[0].up)
-        count, self.active = settings.features or min(neurons, 4096), settings.active
+        count, self.active = settings.features or min(neurons, MOST_AUTOMATIC_FEATURES), settings.active
         if not self.active < count <= neurons:
             message = _("This recipe needs more features than the {active} active ones, and at most {most}.")
             raise InputError(message.format(active=self.active, most=neurons))
@@ -75,7 +74,7 @@ class TopK(Recipe):
             self.encoders[at].copy_(encoders / unit)
             self.encoder_biases[at].copy_(biases / unit)
             self.decoders[at].copy_(decoders * unit / self.scales[at] * (0.8 if self.skips else 1))
-            before = self._before(at, self._whiten(at, inputs[at, : self.batch]))
+            before = self._before(at, self._whiten(at, inputs[at, : BATCHES["top-k"]]))
             lowest = before.flatten().topk(self.active * len(before)).values[-1]
             self.thresholds[at] = lowest.clamp(min=1e-3)
 

@@ -19,7 +19,7 @@ from torch import Tensor
 from topolens.analysis.circuits.anatomy import Anatomy
 from topolens.analysis.circuits.evaluating import evaluate, ordinary
 from topolens.analysis.circuits.recipes import Elia, Recipe
-from topolens.analysis.circuits.settings import TrainingSettings, checked
+from topolens.analysis.circuits.settings import BATCHES, PASSES, STEPS, TrainingSettings, checked
 from topolens.analysis.circuits.text import ROWS_AT_ONCE, Reader, corpus_windows, window_length
 from topolens.analysis.circuits.top_k import TopK
 from topolens.analysis.circuits.transcoder import Transcoder
@@ -29,7 +29,7 @@ from topolens.analysis.prompts.forward import Model, subject
 from topolens.errors import InputError
 from topolens.i18n import _
 
-PASSES, ROUND_WINDOWS, ROUND_BYTES, HELD_OUT_WINDOWS = 3, 512, 2**30, 128
+ROUND_WINDOWS, ROUND_BYTES, HELD_OUT_WINDOWS = 512, 2**30, 128
 CURVE_POINTS = 150
 RECIPES: dict[str, type[TopK] | type[Elia]] = {"top-k": TopK, "elia": Elia}
 
@@ -91,12 +91,17 @@ def train_transcoder(
     settings, loaded = checked(TrainingSettings, options), subject(model)
     anatomy, reader = Anatomy(loaded.network), Reader(loaded)
     recipe = RECIPES[settings.recipe](anatomy, settings).to(reader.device)
-    optimiser, steps, length = recipe.optimiser(), settings.steps or recipe.steps, window_length(loaded)
+    optimiser, steps, length = (
+        recipe.optimiser(),
+        settings.steps or STEPS[settings.recipe],
+        window_length(loaded),
+    )
+    size = BATCHES[settings.recipe]
     rates = [group["lr"] for group in optimiser.param_groups]
     window_bytes = 2 * len(anatomy.blocks) * length * anatomy.width * reader.dtype.itemsize
-    fewest, needed = math.ceil(2 * recipe.batch / length), math.ceil(steps * recipe.batch / PASSES / length)
+    fewest, needed = math.ceil(2 * size / length), math.ceil(steps * size / PASSES / length)
     windows = max(fewest, min(ROUND_WINDOWS, ROUND_BYTES // window_bytes, needed))
-    round_steps = PASSES * windows * length // recipe.batch
+    round_steps = PASSES * windows * length // size
     rounds = math.ceil(steps / round_steps)
     text = _Text(
         reader, corpus.sentences if isinstance(corpus, Corpus) else corpus, rounds * windows, settings.seed
@@ -114,7 +119,7 @@ def train_transcoder(
         variances = outputs[:, order[:2048]].float().var(1).mean(1)
         if not step:
             recipe.start(anatomy, inputs[:, order[:4096]], outputs[:, order[:4096]])
-        for batch in np.resize(order, (min(round_steps, steps - step), recipe.batch)):
+        for batch in np.resize(order, (min(round_steps, steps - step), size)):
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * recipe.rate(step, steps)
             rows = torch.as_tensor(batch, device=inputs.device)

@@ -18,7 +18,7 @@ from topolens.i18n import _
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
-# What editors and spreadsheets write. Given every code page, chardet takes short Western files for DOS or Mac.
+# What editors and spreadsheets write. Given all code pages, chardet takes short Western files for DOS ones.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),

@@ -71,7 +71,8 @@ def ablation_sections(scene: Scene) -> list[Any]:
     actor, test = scene.actor, scene.test
     if test is None:
         lead = _(
-            "The graph is a hypothesis. Switch a part off in the real model, and see whether it matters more than a random part."
+            "The graph is a hypothesis. Switch a part off in the real model, and see whether it "
+            "matters more than a random part."
         )
         result = [html.P(lead, className="muted m-0")]
     else:

@@ -45,10 +45,12 @@ def test_each_selection_mode_and_a_comparison(mapper, graph):
     mapper.press(rf"Shared \({shared}\)")
     expect(mapper.page.locator("#lines-count")).to_contain_text(f"of {shared}")
 
-    nodes = graph.components[0]
+    nodes = max(graph.components, key=len)
+    number = graph.components.index(nodes)
+    other = int(not number)
     mapper.page.keyboard.press("p")
     mapper.click(f"n{nodes[0]}")
-    mapper.click(f"n{graph.components[1][0]}")
+    mapper.click(f"n{graph.components[other][0]}")
     expect(mapper.page.get_by_text("No path joins")).to_be_visible()
     mapper.click(f"n{nodes[-1]}")
     expect(mapper.title).to_contain_text(f"Path {nodes[0]} → {nodes[-1]}")
@@ -56,18 +58,18 @@ def test_each_selection_mode_and_a_comparison(mapper, graph):
 
     mapper.press("Component")
     mapper.click(f"n{nodes[1]}")
-    expect(mapper.title).to_contain_text("Component 0")
+    expect(mapper.title).to_contain_text(f"Component {number}")
     mapper.press("Compare")
-    mapper.click(f"n{graph.components[1][0]}")
-    expect(mapper.title).to_contain_text("Component 1")
-    assert (mapper.marked(), mapper.marked("second")) == (nodes, graph.components[1])
+    mapper.click(f"n{graph.components[other][0]}")
+    expect(mapper.title).to_contain_text(f"Component {other}")
+    assert (mapper.marked(), mapper.marked("second")) == (nodes, graph.components[other])
 
     mapper.page.go_back()
-    expect(mapper.title).not_to_contain_text("Component 1")
+    expect(mapper.title).not_to_contain_text(f"Component {other}")
     mapper.page.go_forward()
-    expect(mapper.title).to_contain_text("Component 1")
+    expect(mapper.title).to_contain_text(f"Component {other}")
     mapper.page.reload()
-    expect(mapper.title).to_contain_text("Component 1")
+    expect(mapper.title).to_contain_text(f"Component {other}")
     mapper.page.keyboard.press("Escape")
     expect(mapper.page.get_by_text("Reading the graph")).to_be_visible()
     mapper.click(f"e{a}-{b}")
@@ -172,7 +174,7 @@ def test_a_selection_follows_its_tokens_to_other_layers_and_the_projection(
     mapper, actor, project, run, graph
 ):
     earlier = load_graph(finish(actor, project, "graph", embedding=run.parameters["embedding"], layer=2))
-    node = graph.components[0][2]
+    node = max(graph.components, key=len)[1]
     mapper.click(f"n{node}")
     mapper.page.keyboard.press("ArrowLeft")
     expect(mapper.caption).to_contain_text("Layer 2")

@@ -96,7 +96,7 @@ def test_past_the_node_limit_the_largest_components_show_and_it_says_so(client, 
 
 def test_every_kind_of_element_is_found_again_from_its_tokens(actor, client, run):
     graph = load_graph(run)
-    (a, b), ends = graph.edges[0], graph.components[0]
+    (a, b), ends = graph.edges[0], max(graph.components, key=len)
     path = graph.path(ends[0], ends[-1])
     wanted = {
         f"node:{a}": graph.node(a),
