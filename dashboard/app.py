@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from dash import Dash
 from fastapi import FastAPI
@@ -12,12 +13,19 @@ from topolens.dashboard import shell
 from topolens.dashboard.guard import Guard
 from topolens.dashboard.http import add_error_handlers, explain_unexpected, no_such_route
 from topolens.features import feature_modules
+from topolens.i18n import language
 
 INDEX = """<!DOCTYPE html>
-<html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icon.svg">{%css%}</head>
+<html lang="{%language%}">
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icon.svg">
+<script src="/assets/theme.js"></script>{%css%}</head>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
+
+
+class _Dash(Dash):
+    def interpolate_index(self, **parts: Any) -> str:
+        return super().interpolate_index(**parts).replace("{%language%}", language.get())
 
 
 @cache
@@ -33,14 +41,14 @@ def dash_app() -> Dash:
     for module in feature_modules("topolens.dashboard", "pages"):
         if router := getattr(module, "router", None):  # plain pages that work without Dash, such as sign-in
             server.include_router(router, include_in_schema=False)
-    app = Dash(
+    app = _Dash(
         __name__,
         server=server,
         title="Topolens",
         update_title=None,
         index_string=INDEX,
         assets_folder=str(Path(__file__).parent / "assets"),
-        assets_ignore=r"bootstrap\.min\.css",  # listed below, so that our own styles come after it
+        assets_ignore=r"bootstrap\.min\.css|theme\.js",  # both must come before our own styles
         external_stylesheets=["/assets/vendor/bootstrap.min.css"],
         suppress_callback_exceptions=True,
         enable_mcp=False,

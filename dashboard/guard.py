@@ -1,4 +1,4 @@
-"""What every request passes first: the Host and origin checks, sign-in, and the security headers."""
+"""What every request passes first: its language, the Host and origin checks, sign-in, and the security headers."""
 
 import ipaddress
 import socket
@@ -13,11 +13,12 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from topolens import settings
-from topolens.i18n import _
+from topolens.i18n import LANGUAGES, _, language, negotiate
 from topolens.models.database import transaction
 from topolens.models.team import accounts
 
 COOKIE = "topolens_session"
+LANGUAGE_COOKIE = "topolens_language"
 PUBLIC = ("/sign-in/", "/sign-out/", "/invite/", "/shared/", "/assets/", "/_dash-component-suites/")
 MAX_PUBLIC_BYTES = 1 << 16  # what someone who is not signed in may send
 POLICY = (
@@ -35,6 +36,11 @@ def identify(request: HTTPConnection) -> str | None:
         if scheme.lower() == "bearer":
             return accounts.identify(session, secret.strip(), "token")
         return accounts.identify(session, request.cookies.get(COOKIE, ""), "session")
+
+
+def _language(request: HTTPConnection) -> str:
+    chosen = request.cookies.get(LANGUAGE_COOKIE, "")
+    return chosen if chosen in LANGUAGES else negotiate(request.headers.get("accept-language", ""))
 
 
 def _is_cross_site(request: HTTPConnection) -> bool:
@@ -83,7 +89,9 @@ class Guard:
                 headers["Referrer-Policy"] = "same-origin"
             await send(message)
 
-        app = await self._answer(HTTPConnection(scope)) or self.dash.server
+        request = HTTPConnection(scope)
+        language.set(_language(request))
+        app = await self._answer(request) or self.dash.server
         await app(scope, receive, send_with_headers)
 
     async def _answer(self, request: HTTPConnection) -> Response | None:

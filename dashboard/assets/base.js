@@ -21,6 +21,15 @@ window.dash_clientside.shell = {
     if (path) location.assign(path);
     else location.reload();
   },
+  prefer(values, ids) {
+    const before = document.cookie;
+    ids.forEach(({ preference }, at) => {
+      const age = values[at] === "auto" ? 0 : 400 * 24 * 3600; // browsers allow no more
+      document.cookie = `${preference}=${values[at]}; path=/; max-age=${age}; samesite=lax`;
+    });
+    const cookies = (text) => text.split("; ").sort().join();
+    if (cookies(document.cookie) !== cookies(before)) location.reload();
+  },
   title(title) {
     document.title = title ? `${title} · Topolens` : "Topolens";
     return dash_clientside.no_update;

@@ -1,18 +1,37 @@
-"""One's own name, password and API tokens."""
+"""One's own name, language, theme, password and API tokens."""
 
 from typing import Any
 
 import dash_bootstrap_components as dbc
 from dash import ALL, Input, Output, State, ctx, html
 
-from topolens.dashboard.callbacks import callback, clicked, go_to, notify
-from topolens.dashboard.guard import COOKIE
+from topolens.dashboard.callbacks import callback, clicked, go_to, in_browser, notify
+from topolens.dashboard.guard import COOKIE, LANGUAGE_COOKIE
 from topolens.dashboard.routing import page
 from topolens.dashboard.team.secret_box import secret_box
 from topolens.dashboard.widgets import card, field, heading, moment, table
-from topolens.i18n import N_, _
+from topolens.i18n import LANGUAGES, N_, _
 from topolens.models.team import accounts, passwords
 from topolens.models.team.actor import Actor
+
+
+def _preference(label: str, cookie: str, default: str, choices: dict[str, str]) -> html.Label:
+    chosen = ctx.cookies.get(cookie)
+    options = [{"value": value, "label": name} for value, name in {"auto": default, **choices}.items()]
+    select = dbc.Select(
+        id={"preference": cookie}, options=options, value=chosen if chosen in choices else "auto"
+    )
+    return field(label, select)
+
+
+def _preferences() -> list[Any]:
+    themes = {"light": _("Light"), "dark": _("Dark")}
+    form = [
+        _preference(_("Language"), LANGUAGE_COOKIE, _("As the browser"), LANGUAGES),
+        _preference(_("Theme"), "topolens_theme", _("As the system"), themes),
+    ]
+    advice = _("This browser remembers your choice. The German is model-translated.")
+    return [html.P(advice, className="muted"), html.Div(form, className="field-row")]
 
 
 def _password_form(actor: Actor) -> list[Any]:
@@ -77,6 +96,7 @@ def account(actor: Actor, query: dict[str, str]) -> list[Any]:
                 className="field-row",
             ),
         ),
+        card(_("Language and theme"), *_preferences()),
         card(_("Password"), html.Div(_password_form(actor), id="password-form")),
         card(
             _("API tokens"),
@@ -95,6 +115,14 @@ def account(actor: Actor, query: dict[str, str]) -> list[Any]:
             html.Div(id="token-secret"),
         ),
     ]
+
+
+in_browser(
+    "shell.prefer",
+    Input({"preference": ALL}, "value"),
+    State({"preference": ALL}, "id"),
+    prevent_initial_call=True,
+)
 
 
 @callback(

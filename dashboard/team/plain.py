@@ -13,7 +13,7 @@ _PAGE = Template(
 <html lang="{{ language }}"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{{ title }} · Topolens</title><link rel="icon" href="/assets/icon.svg">
-<link rel="stylesheet" href="/assets/vendor/bootstrap.min.css">
+<script src="/assets/theme.js"></script><link rel="stylesheet" href="/assets/vendor/bootstrap.min.css">
 <link rel="stylesheet" href="/assets/base.css"><link rel="stylesheet" href="/assets/team.css"></head>
 <body><main class="door"><div class="brand"><img src="/assets/icon.svg" alt="">Topolens</div>
 <section class="panel"><h1>{{ title }}</h1>
