@@ -5,6 +5,7 @@ from typing import Any
 from dash import dcc, html
 
 from topolens.dashboard.widgets import term
+from topolens.i18n import separators
 
 
 def line_figure(
@@ -17,6 +18,7 @@ def line_figure(
         "yaxis": y_axis | still,
         "margin": {"l": 48, "r": 8, "t": 8, "b": 44, "pad": 5},
         "showlegend": False,
+        "separators": separators(),
         "paper_bgcolor": "transparent",
         "plot_bgcolor": "transparent",
     }

@@ -1,4 +1,4 @@
-"""What every request passes first: its language, the Host and origin checks, sign-in, and the security headers."""
+"""What every request passes first: language, the Host and origin checks, sign-in, and security headers."""
 
 import ipaddress
 import socket

@@ -18,7 +18,7 @@ from topolens.analysis.agents.llm import LLM, Prompt, quote
 from topolens.analysis.circuits.profiles import CONTEXT, Profile, Rule, Spot, Survey, Where
 from topolens.analysis.progress import Progress, silent
 from topolens.analysis.prompts.sequence import visible
-from topolens.i18n import N_, _, language
+from topolens.i18n import N_, _, language, quoted
 
 FEWEST_EXAMPLES, MOST_WORDS, SHUFFLES = 5, 4, 10
 _OFFSETS: dict[Where, range] = {
@@ -108,7 +108,7 @@ def _applied(survey: Survey, rule: Rule, profile: Profile) -> list[bool]:
 
 
 def _quoted(words: Sequence[str]) -> str:
-    return ", ".join(f"“{word}”" for word in words)
+    return ", ".join(map(quoted, words))
 
 
 def built_in_label(survey: Survey, unit: str) -> Explanation:

@@ -18,7 +18,7 @@ from topolens.analysis.narratives.narrating import tell
 from topolens.analysis.progress import Progress, silent
 from topolens.analysis.prompts.sequence import visible
 from topolens.errors import InputError
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, quoted
 
 View = Literal["circuit", "subnetwork", "feature"]
 VIEW_NAMES: dict[View, str] = {
@@ -150,7 +150,7 @@ def _tell_circuit(draft: Draft, nodes: Series, *_others: Series) -> None:
     if path := find("path"):
         for source, target in pairwise(path.keys):
             _link(draft, source, target)
-        draft.say(_("A strong path runs along {names}."), names=", ".join(f"“{name}”" for name in path.names))
+        draft.say(_("A strong path runs along {names}."), names=", ".join(map(quoted, path.names)))
     if error := find("error"):
         draft.say(
             _("{value} of the influence ends in errors, and so is unexplained."), value=draft.value(error, 0)

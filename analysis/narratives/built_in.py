@@ -6,7 +6,7 @@ from typing import Any
 from topolens.analysis.agents.explanation import Claim
 from topolens.analysis.narratives.checking import check_claim
 from topolens.analysis.narratives.facts import Facts, Series
-from topolens.i18n import _
+from topolens.i18n import _, numeral, quoted
 
 Writer = Callable[..., None]  # (draft, *series)
 
@@ -46,7 +46,7 @@ class Draft:
 
 def _attribution(draft: Draft, score: Series, probability: Series, average: Series | None = None) -> None:
     context, order = draft.facts.context, score.ranked()
-    word = f"“{context['explained']}”"
+    word = quoted(context["explained"])
     if "instead_of" in context:
         word = _("{word} rather than “{other}”").format(word=word, other=context["instead_of"])
     if context["method"] == "saliency":
@@ -101,7 +101,9 @@ def _influence(draft: Draft, similarity: Series) -> None:
         draft.say(_("Next comes “{name}” ({value})."), **draft.ranked(similarity, 2))
     if max(similarity.values) < float(WEAK_SIMILARITY):
         draft.claim("comparison", similarity, similarity.ranked()[0], relation="lower", value=WEAK_SIMILARITY)
-        draft.say(_("Below {value}, even the closest one is only loosely related."), value=WEAK_SIMILARITY)
+        draft.say(
+            _("Below {value}, even the closest one is only loosely related."), value=numeral(WEAK_SIMILARITY)
+        )
     if draft.facts.context["training_data"] == "no":
         draft.say(_("This collection is not the model's training data."))
     draft.say(_("A similar text is no proof that it caused the model's answer."))

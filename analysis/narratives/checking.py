@@ -22,7 +22,7 @@ import numpy as np
 
 from topolens.analysis.agents.explanation import Check, Claim
 from topolens.analysis.narratives.facts import Facts, Series
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, quoted
 
 NUMBER = re.compile(r"(?<![\w.])[-−–+]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?(?:\s?(?:%|percent|Prozent))?")
 APPROXIMATE = 0.1  # "about" allows this share
@@ -71,7 +71,7 @@ def _items(series: Series, data: Data, name: str = "item", key: str = "key") -> 
 
 
 def _listed(series: Series, items: Sequence[int]) -> str:
-    return ", ".join(f"“{series.names[at]}” {series.shown(at)}" for at in dict.fromkeys(items))
+    return ", ".join(f"{quoted(series.names[at])} {series.shown(at)}" for at in dict.fromkeys(items))
 
 
 def _evidence(series: Series, items: Sequence[int]) -> str:

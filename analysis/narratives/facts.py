@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from topolens.i18n import numeral
+
 Order = Literal["none", "text", "layers"]
 
 
@@ -21,7 +23,9 @@ class Series:
     def shown(self, at: int) -> str:
         value = self.values[at]
         if self.percent:
-            return f"{value:.1%}" if 0 < abs(value) < 0.1 or 0.99 < value < 1 else f"{value:.0%}"
+            return (
+                numeral(value, ".1%") if 0 < abs(value) < 0.1 or 0.99 < value < 1 else numeral(value, ".0%")
+            )
         return figure(value)
 
     def ranked(self, lowest_first: bool = False) -> list[int]:
@@ -55,5 +59,5 @@ class Facts:
 def figure(value: float) -> str:
     """Three significant digits, never with an exponent."""
     if abs(value) >= 100:
-        return f"{value:.0f}"
-    return np.format_float_positional(value + 0, precision=3, fractional=False, unique=False, trim="-")
+        return numeral(value, ".0f")
+    return numeral(np.format_float_positional(value + 0, 3, fractional=False, unique=False, trim="-"))

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from topolens.analysis.agents.prompts import TEMPLATES
 from topolens.dashboard.agents.requests import ask_or_find
 from topolens.dashboard.http import SignedIn
+from topolens.i18n import reworded
 from topolens.models.agents import consent, exchanges, prompts
 from topolens.models.agents.tables import PromptVersion
 from topolens.models.runs import runs
@@ -97,7 +98,7 @@ def graph_keywords(actor: SignedIn, run_id: str) -> KeywordsOut:
     graph = runs.finished(actor, run_id, "graph")
     run = ask_or_find(actor, graph.project_id, "keywords", graph=graph.id)
     if run is None or run.status != "done":
-        problem = run.message if run and run.status in STOPPED else None
+        problem = reworded(run.message) if run and run.status in STOPPED else None
         return KeywordsOut(
             keywords=[], verified=False, pending=bool(run and run.status in ACTIVE), problem=problem
         )

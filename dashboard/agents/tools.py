@@ -14,7 +14,7 @@ from topolens.dashboard.callbacks import callback, clicked, notify
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.widgets import field, term
 from topolens.errors import InputError
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.agents import consent
 from topolens.models.agents.stored import EXPLANATION_KINDS, explanation_of
 from topolens.models.mapper.elements import element_of
@@ -220,7 +220,7 @@ def _candidates(actor: Actor, key: str, run: Run) -> list[Any]:
         action = f"llm:{explanation.evidence['seed']}" if by_llm else f"angle:{candidate['angle']}"
         line = [
             verdict_tag(candidate["verdict"]),
-            html.Span("" if score is None else f"{score:.2f}", className="muted"),
+            html.Span("" if score is None else numeral(score, ".2f"), className="muted"),
             writer_tag(explanation) if by_llm else html.Span(_(candidate["angle"])),
             _button(key, action, _("Show"), "btn-link p-0"),
         ]

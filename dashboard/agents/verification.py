@@ -8,7 +8,7 @@ from topolens.analysis.agents.edits import Pair, Sentence, align
 from topolens.analysis.agents.explanation import Check, Explanation
 from topolens.dashboard.agents.display import checks_list, explanation_view, fold, verdict_tag
 from topolens.dashboard.widgets import term
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 
 _WORDS_SHOWN = 40
 
@@ -27,7 +27,7 @@ def verdict_line(result: dict[str, Any]) -> html.Div:
         ),
     ]
     shown = [
-        html.Span([term(name, meaning), f" {result[key]:.2f}"], className="muted")
+        html.Span([term(name, meaning), f" {numeral(result[key], '.2f')}"], className="muted")
         for key, name, meaning in scores
         if result.get(key) is not None
     ]

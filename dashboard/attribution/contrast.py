@@ -9,7 +9,7 @@ from topolens.analysis.attribution.result import Attribution
 from topolens.analysis.prompts.sequence import Span, visible
 from topolens.dashboard.callbacks import callback, clicked, go_to
 from topolens.errors import InputError
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.team import projects
@@ -26,7 +26,7 @@ def contrast_form(actor: Actor, run: Run, result: Attribution, span: Span) -> ht
     others = [pair for pair in result.alternatives[at] if not (span.text[:1] == " " and pair[0][0].isalnum())]
     buttons = [
         dbc.Button(
-            [visible(word), html.Span(f" {chance:.1%}", className="muted")],
+            [visible(word), html.Span(f" {numeral(chance, '.1%')}", className="muted")],
             id={"contrast": number},
             color="light",
             size="sm",

@@ -13,7 +13,7 @@ from topolens.analysis.narratives.facts import Facts, figure
 from topolens.analysis.prompts.sequence import Span
 from topolens.dashboard.narratives.bars import bars, extremes
 from topolens.dashboard.widgets import term
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 
 Control = Callable[[str], dict[str, Any]]  # the properties of a button that does this
 
@@ -105,7 +105,9 @@ def heatmap(grouped: Grouped) -> html.Div:
     trace = {
         "type": "heatmap",
         "z": cells,
-        "text": [["" if cell is None else f"{cell:.2f}" if cell else "0" for cell in row] for row in cells],
+        "text": [
+            ["" if cell is None else numeral(cell, ".2f") if cell else "0" for cell in row] for row in cells
+        ],
         "texttemplate": "%{text}" if len(columns) <= 16 and len(rows) <= 60 else "",
         "hovertemplate": "%{y} → %{x}: %{z:.3g}<extra></extra>",
         "hoverongaps": False,

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from topolens.analysis.circuits.circuit import Node
 from topolens.analysis.prompts.sequence import visible
 from topolens.dashboard.circuits.scene import Scene
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 
 SIDE_BY_SIDE = 3  # further nodes of one layer and position go in a line above
 EDGES_IN, EDGES_OF_SELECTED = 2, 8
@@ -78,7 +78,7 @@ def _data(scene: Scene, mark: Mark, largest: float) -> tuple[dict[str, Any], str
     name, caption = scene.circuit.name(node), scene.caption(node)
     label = {
         "token": visible(node.text),
-        "logit": f"{visible(node.text)} {node.probability:.0%}",
+        "logit": f"{visible(node.text)} {numeral(node.probability, '.0%')}",
         "error": _("unexplained"),
         "feature": caption or name.partition("@")[0],
     }[node.kind]

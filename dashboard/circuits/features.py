@@ -13,7 +13,7 @@ from topolens.dashboard.circuits.scene import Scene
 from topolens.dashboard.mapper.controls import embedding_name
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.widgets import facts, term
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.agents import consent
 from topolens.models.circuits.stored import made_from
 from topolens.models.corpus.stored import CORPUS_KINDS
@@ -34,7 +34,7 @@ def _histogram(profile: Profile) -> html.Div:
     # By the square root, or the rare strong activations would not show.
     tallest = max(profile.histogram) ** 0.5 or 1
     bars = [
-        html.Div(style={"height": f"{count**0.5 / tallest:.1%}"}, title=f"{count:,}")
+        html.Div(style={"height": f"{count**0.5 / tallest:.1%}"}, title=numeral(count, ","))
         for count in profile.histogram
     ]
     ends = html.Div([html.Span(figure(end)) for end in profile.span], className="muted small")
@@ -51,7 +51,7 @@ def feature_profile(scene: Scene) -> list[Any]:
             share=profile.nonzero, count=survey.tokens
         ),
         _("Strongly on"): term(
-            f"{profile.strong:.1%}", _("Above a tenth of its peak. The lower, the sparser.")
+            numeral(profile.strong, ".1%"), _("Above a tenth of its peak. The lower, the sparser.")
         ),
         _("Promotes"): ", ".join(map(visible, profile.promotes)),
         _("Suppresses"): ", ".join(map(visible, profile.suppresses)),

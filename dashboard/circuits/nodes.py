@@ -11,7 +11,7 @@ from topolens.dashboard.agents.display import fold
 from topolens.dashboard.circuits.controls import do, node_link, show
 from topolens.dashboard.circuits.scene import Scene
 from topolens.dashboard.widgets import facts, field, table
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.circuits.marks import MAX_NAME
 
 NEIGHBOURS = 8
@@ -31,7 +31,7 @@ def _figures(node: Node) -> html.Dl:
     }
     shown = {name: figure(value) for name, value in values.items() if value is not None}
     shares = {_("Probability"): node.probability, _("Unexplained input"): node.unexplained}
-    return facts(shown | {name: f"{share:.0%}" for name, share in shares.items() if share})
+    return facts(shown | {name: numeral(share, ".0%") for name, share in shares.items() if share})
 
 
 def _grouping(scene: Scene) -> html.Details:

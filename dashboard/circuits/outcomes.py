@@ -10,7 +10,7 @@ from topolens.analysis.narratives.facts import figure
 from topolens.analysis.prompts.sequence import visible
 from topolens.dashboard.charts import line_chart, line_figure, line_key
 from topolens.dashboard.widgets import table, term
-from topolens.i18n import N_, _, ngettext
+from topolens.i18n import N_, _, ngettext, numeral
 from topolens.models.runs.tables import Run
 
 SIGNIFICANT = 0.05
@@ -41,7 +41,7 @@ def title_of(circuit: Circuit, run: Run) -> str:
 
 
 def _share(value: float, css: str) -> html.Div:
-    return html.Div(f"{value:.1%}", className=f"share {css}", style={"--share": f"{value:.1%}"})
+    return html.Div(numeral(value, ".1%"), className=f"share {css}", style={"--share": f"{value:.1%}"})
 
 
 def _against(found: Intervention, control: Control) -> html.Div:

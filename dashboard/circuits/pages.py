@@ -18,7 +18,7 @@ from topolens.dashboard.routing import page
 from topolens.dashboard.runs.progress import status_tag
 from topolens.dashboard.widgets import card, field, heading, table
 from topolens.errors import InputError
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.circuits.stored import CIRCUIT_KINDS, TRANSCODER_KINDS, transcoder_title
 from topolens.models.corpus import staging
 from topolens.models.runs import runs
@@ -96,8 +96,8 @@ def _row(run: Run) -> list[Any]:
         return [link, status_tag(run), "", source]
     return [
         link,
-        f"{visible(found['token'])} ({found['probability']:.0%})",
-        f"{1 - found['replacement']:.0%}",
+        f"{visible(found['token'])} ({numeral(found['probability'], '.0%')})",
+        numeral(1 - found["replacement"], ".0%"),
         source,
     ]
 

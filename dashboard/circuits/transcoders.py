@@ -15,7 +15,7 @@ from topolens.dashboard.routing import page
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress, status_tag
 from topolens.dashboard.widgets import card, facts, field, heading, table
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.circuits.stored import TRANSCODER_KINDS, transcoder_title
 from topolens.models.corpus.stored import CORPUS_KINDS
 from topolens.models.runs import runs
@@ -162,14 +162,14 @@ def _curve(run: Run, measure: str) -> dict[str, Any]:
 
 def _report(run: Run) -> html.Section:
     found = run.result
-    shown = {_("Model"): run.parameters["model"], _("Features a layer"): f"{found['features']:,}"}
+    shown = {_("Model"): run.parameters["model"], _("Features a layer"): numeral(found["features"], ",")}
     if "nmse" in found:
         shown |= {
             _("Trained on"): _("{tokens:,} tokens in {steps:,} steps").format(**found),
             _("Held out"): _("{held_out_tokens:,} tokens, for the figures below").format(**found),
-            _("Normalised MSE"): f"{found['nmse']:.3f}",
-            _("Active features"): f"{found['l0']:.1f}",
-            _("Dead features"): f"{found['dead']:.1%}",
+            _("Normalised MSE"): numeral(found["nmse"], ".3f"),
+            _("Active features"): numeral(found["l0"], ".1f"),
+            _("Dead features"): numeral(found["dead"], ".1%"),
             _("Loss"): _("{replacement_loss:.2f} with the MLPs replaced, {model_loss:.2f} without").format(
                 **found
             ),

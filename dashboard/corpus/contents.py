@@ -8,7 +8,7 @@ from dash import html
 from topolens.analysis.corpus.corpus import FOCUS
 from topolens.analysis.corpus.preview import AttributePreview, Preview
 from topolens.dashboard.widgets import table, term
-from topolens.i18n import _, ngettext
+from topolens.i18n import _, ngettext, numeral
 
 
 def counts(sentences: int, words: int, focus_words: int) -> str:
@@ -30,7 +30,12 @@ def notices(texts: Iterable[str]) -> list[html.P]:
 def _attribute_row(attribute: AttributePreview) -> list[Any]:
     badge = attribute.model_labelled and html.Span(_("model-labelled"), className="tag warn ms-1")
     commonest = " · ".join(attribute.commonest + ["…"] * (attribute.distinct > len(attribute.commonest)))
-    return [[attribute.name, badge], f"{attribute.filled:,}", f"{attribute.distinct:,}", commonest]
+    return [
+        [attribute.name, badge],
+        numeral(attribute.filled, ","),
+        numeral(attribute.distinct, ","),
+        commonest,
+    ]
 
 
 def contents(preview: Preview) -> html.Div:

@@ -11,7 +11,7 @@ from topolens.analysis.corpus.corpus import FOCUS
 from topolens.analysis.mapper.summary import label_counts
 from topolens.dashboard.mapper.scene import NotReadyError, Scene
 from topolens.errors import InputError
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.mapper.attributes import attributes_of, label_attribute
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Run
@@ -117,5 +117,5 @@ def _by_number(
         return np.nan_to_num(steps, nan=-1).astype(int)
 
     pies = [[(SCALE[code], 1.0)] for code in shade(of_nodes)]
-    legend = {"name": name, "scale": SCALE, "low": f"{low:.3g}", "high": f"{high:.3g}"}
+    legend = {"name": name, "scale": SCALE, "low": numeral(low, ".3g"), "high": numeral(high, ".3g")}
     return Colouring(key, name, SCALE, shade(values), pies, legend)

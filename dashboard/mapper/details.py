@@ -14,7 +14,7 @@ from topolens.dashboard.mapper.scene import Scene, scene_of
 from topolens.dashboard.mapper.selection import selected
 from topolens.dashboard.mapper.view import View
 from topolens.dashboard.widgets import term
-from topolens.i18n import _, ngettext
+from topolens.i18n import _, ngettext, numeral
 from topolens.models.mapper.attributes import attributes_of, label_attribute
 from topolens.models.mapper.elements import ids_of
 from topolens.models.mapper.stored import corpus_of
@@ -77,10 +77,14 @@ def _size(element: Element) -> list[Any]:
     facts: list[Any] = [ngettext("{count:,} token", "{count:,} tokens", count).format(count=count), " · "]
     if element.kind == "node":
         meaning = _("How well the node survives slightly different settings, from 0 to 1.")
-        return [*facts, term(_("stability"), meaning), f" {graph.stability[element.nodes[0]]:.2f}"]
+        return [
+            *facts,
+            term(_("stability"), meaning),
+            f" {numeral(graph.stability[element.nodes[0]], '.2f')}",
+        ]
     if element.kind == "edge":
         meaning = _("The tokens that two nodes share, as a share of the tokens in either.")
-        return [*facts, term("Jaccard", meaning), f" {len(element.parts[1]) / count:.2f}"]
+        return [*facts, term("Jaccard", meaning), f" {numeral(len(element.parts[1]) / count, '.2f')}"]
     facts.append(
         ngettext("{count:,} node", "{count:,} nodes", len(element.nodes)).format(count=len(element.nodes))
     )
@@ -162,7 +166,7 @@ def show_details(
         ]
     parts = [
         action(
-            f"{name} ({len(each):,})",
+            f"{name} ({numeral(len(each), ',')})",
             "set",
             _("List only these sentences."),
             "btn-light" + " active" * (str(i) == part),

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch, Wedge
 
 from topolens.dashboard.mapper.drawing import Drawing
+from topolens.i18n import numeral
 
 WIDTH, GRAPH_WIDTH = 7.2, 5.5  # inches; the whole fits across two columns
 LINE = 0.125
@@ -87,7 +88,9 @@ def _legend(figure: Figure, drawing: Drawing) -> None:
     entries = [*legend["labels"], *filter(None, [legend["other"]])]
     shown = figure.legend(
         [Patch(color=colour) for _label, colour, _count in entries],
-        [f" {label[:28]} ({count:,})" for label, _colour, count in entries],  # a leading "_" would hide it
+        [
+            f" {label[:28]} ({numeral(count, ',')})" for label, _colour, count in entries
+        ],  # a leading "_" would hide it
         title=legend["name"],
         loc="upper left",
         bbox_to_anchor=(left, 1),

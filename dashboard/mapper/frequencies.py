@@ -5,7 +5,7 @@ import pandas as pd
 from dash import html
 
 from topolens.dashboard.mapper.colours import GREY, PALETTE
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 
 MOST_BARS = 6
 
@@ -22,7 +22,9 @@ def frequencies(column: pd.Series, groups: list[np.ndarray], coloured: bool) -> 
         colour = PALETTE[code] if coloured and code < len(PALETTE) else GREY
         cells.append(html.Span(labels[code], title=labels[code]))
         cells += [
-            html.Span(f"{count:,}", className="bar", style={"--share": f"{share:.1%}", "--colour": colour})
+            html.Span(
+                numeral(count, ","), className="bar", style={"--share": f"{share:.1%}", "--colour": colour}
+            )
             for count, share in zip(counts[:, code], shares[:, code], strict=True)
         ]
     if rest := len(order[MOST_BARS:]):

@@ -87,7 +87,7 @@ def workspace(actor: Actor, query: dict[str, str], project: Project) -> Any:
             "here": _("your sentence"),
         },
     }
-    fit = controls.action(_("Fit"), "fit", _("Show the whole graph. Key: F"))
+    fit = controls.action(_("Fit view"), "fit", _("Show the whole graph. Key: F"))
     panes = [
         _pane(
             "mapper-graph", controls.search_bar(), html.Div([keywords_switch(), fit], className="pane-tools")

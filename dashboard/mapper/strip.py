@@ -15,7 +15,7 @@ from topolens.dashboard.mapper.scene import Scene, scene_of
 from topolens.dashboard.mapper.selection import selected
 from topolens.dashboard.mapper.view import View
 from topolens.dashboard.widgets import term
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.mapper.attributes import attributes_of, label_attribute
 from topolens.models.mapper.stored import load_graph
 from topolens.models.runs import runs
@@ -97,7 +97,7 @@ def show_strip(actor: Actor, asked: dict[str, Any], ticks: int | None) -> tuple[
     figures = {}
     for (layer, graph), count in zip(graphs.items(), counts, strict=True):
         share = purity(graph, codes, element and element.rows)
-        figures[layer] = f"{count:,}\n{'–' if share is None else f'{share:.0%}'}"
+        figures[layer] = f"{numeral(count, ',')}\n{'–' if share is None else numeral(share, '.0%')}"
     cells = [
         action(
             [html.B(layer), figures.get(layer, "·\n·")],

@@ -12,7 +12,7 @@ from dash import html
 from topolens.analysis.agents.explanation import Check, Explanation
 from topolens.dashboard.agents.display import explanation_view, fold, writer_tag
 from topolens.dashboard.widgets import table, term
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.narratives.stored import Faithfulness, outcome
 
 _OUTCOMES = {
@@ -91,7 +91,7 @@ def faithfulness_table(rows: list[Faithfulness]) -> list[Any]:
                 _(row.view),
                 row.narratives,
                 f"{row.verified}/{tested}" if (tested := row.verified + row.contradicted) else "–",
-                f"{row.verified / tested:.1%}" if tested else "–",
+                numeral(row.verified / tested, ".1%") if tested else "–",
                 f"{row.judged_true}/{judged}" if (judged := row.judged_true + row.judged_false) else "–",
                 row.not_checkable,
             ]

@@ -17,7 +17,7 @@ from topolens.dashboard.prompts.panel import Focus, Shown
 from topolens.dashboard.prompts.place import Place
 from topolens.dashboard.routing import page
 from topolens.dashboard.widgets import card, heading, table
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, quoted
 from topolens.models.narratives.stored import faithfulness
 from topolens.models.prompts.stored import latest, recent_studies
 from topolens.models.runs.tables import ACTIVE, Run
@@ -105,7 +105,7 @@ def _answer(tab: str, run: Run | None, view: View | None) -> str:
         )
     shown = Shown.of(run, Focus(view=view))
     if isinstance(shown.result, Influence):
-        return f"“{shown.result.matches[0].sentence}”"
+        return quoted(shown.result.matches[0].sentence)
     return shown.story(None).claims[0].text
 
 

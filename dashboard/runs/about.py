@@ -7,7 +7,7 @@ from dash import html
 
 from topolens.dashboard.runs.progress import status_tag
 from topolens.dashboard.widgets import facts, moment
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.provenance.lineage import file_hash
 from topolens.models.runs.tables import Run
 
@@ -20,7 +20,7 @@ def duration(run: Run) -> str:
 
 def size(count: float) -> str:
     power = next((power for power in (3, 2, 1) if count >= 1000**power), 0)
-    return f"{count / 1000**power:,.{min(power, 1)}f} {('B', 'kB', 'MB', 'GB')[power]}"
+    return f"{numeral(count / 1000**power, ',.1f' if power else '.0f')} {('B', 'kB', 'MB', 'GB')[power]}"
 
 
 def code(value: Any, limit: int = 2000) -> html.Code:

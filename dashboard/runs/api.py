@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from topolens.dashboard.http import SignedIn, attachment
+from topolens.i18n import reworded
 from topolens.models.keeping import deleting
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Run
@@ -39,7 +40,7 @@ class RunOut(BaseModel):
 
     @classmethod
     def of(cls, run: Run) -> "RunOut":
-        derived = {"title": describe(run), "url": page_of(run)}
+        derived = {"title": describe(run), "url": page_of(run), "message": reworded(run.message)}
         return cls(**{name: derived.get(name) or getattr(run, name) for name in cls.model_fields})
 
 

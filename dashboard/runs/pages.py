@@ -12,7 +12,7 @@ from topolens.dashboard.runs.about import duration
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import status_tag
 from topolens.dashboard.widgets import card, empty_state, heading, moment, table
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.runs import runs
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
@@ -57,7 +57,7 @@ def list_runs(actor: Actor, kind: str, older: int, ticks: int | None, project_id
     rows = [
         [
             html.A(describe(run), href=record_url(run)),
-            [status_tag(run), f" {run.progress:.0%}" if run.status == "running" else ""],
+            [status_tag(run), f" {numeral(run.progress, '.0%')}" if run.status == "running" else ""],
             run.author.name,
             moment(run.created_at),
             duration(run),

@@ -6,7 +6,7 @@ import dash_bootstrap_components as dbc
 from dash import MATCH, Input, Output, State, ctx, dcc, html, set_props
 
 from topolens.dashboard.callbacks import callback, go_to
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral, reworded
 from topolens.models.runs import runs
 from topolens.models.runs.tables import ACTIVE, Run
 from topolens.models.schema import new_id, now
@@ -56,13 +56,13 @@ def run_progress(actor: Actor, run: Run, signal: str | dict[str, Any] | None = N
 
 def _state(actor: Actor, run: Run) -> tuple[Any, Any, str]:
     if run.status not in (*ACTIVE, "done"):
-        return [status_tag(run), " ", run.message], None, _("Retry")
+        return [status_tag(run), " ", reworded(run.message)], None, _("Retry")
     step = next((step for step in runs.lineage(actor.session, run) if step.status != "done"), run)
-    doing = _("waiting for a worker") if step.status == "queued" else step.message
+    doing = _("waiting for a worker") if step.status == "queued" else reworded(step.message)
     label = f"{_(kinds()[step.kind].title)}{' · ' if doing else ''}{doing}"
     unknown = not step.progress
     bar = dbc.Progress(value=100 if unknown else 100 * step.progress, striped=unknown, animated=unknown)
-    return f"{label}…" if unknown else f"{label} · {step.progress:.0%}", bar, _("Cancel")
+    return f"{label}…" if unknown else f"{label} · {numeral(step.progress, '.0%')}", bar, _("Cancel")
 
 
 @callback(

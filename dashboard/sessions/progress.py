@@ -6,7 +6,7 @@ import dash_bootstrap_components as dbc
 from dash import html
 
 from topolens.dashboard.widgets import table, term
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.sessions import answers, results
 from topolens.models.sessions.results import Agreement
 from topolens.models.sessions.tables import AnnotationSession
@@ -31,7 +31,7 @@ def progress_bar(counts: answers.Progress) -> html.Div:
 
 def _figure(value: float | None) -> Any:
     undefined = _("It needs targets with two answers, and more than one value among the answers.")
-    return term(_("undefined"), undefined) if value is None else f"{value:.2f}"
+    return term(_("undefined"), undefined) if value is None else numeral(value, ".2f")
 
 
 def _alpha(value: float | None) -> list[Any]:

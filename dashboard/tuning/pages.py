@@ -15,7 +15,7 @@ from topolens.dashboard.tuning import card as form
 from topolens.dashboard.tuning import mapper_controls
 from topolens.dashboard.tuning.curves import curve
 from topolens.dashboard.widgets import card, facts, heading, table, term
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.team import projects
@@ -50,7 +50,11 @@ def _epochs(run: Run) -> html.Section:
     rows = [
         [
             epoch,
-            *([f"{scores[epoch]['accuracy']:.1%}", f"{scores[epoch]['loss']:.3f}"] if scores else []),
+            *(
+                [numeral(scores[epoch]["accuracy"], ".1%"), numeral(scores[epoch]["loss"], ".3f")]
+                if scores
+                else []
+            ),
             html.Code(tuned_name(run.id, epoch)),
             html.A(_("Download"), href=f"/api/v1/runs/{run.id}/model?epoch={epoch}"),
         ]

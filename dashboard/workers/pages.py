@@ -8,7 +8,7 @@ from topolens import settings
 from topolens.dashboard.callbacks import callback
 from topolens.dashboard.routing import page
 from topolens.dashboard.widgets import card, heading, moment, table
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 from topolens.models.runs import backlog
 from topolens.models.team.actor import Actor
 from topolens.workers.delivery import worker_hosts
@@ -25,7 +25,7 @@ def _state(actor: Actor) -> list[html.Section]:
     waiting, lanes = backlog.waiting(actor), []
     for lane in LANES:
         count, oldest = waiting.get(lane, (0, None))
-        lanes.append([lane, _workers(lane), f"{count:,}", moment(oldest)])
+        lanes.append([lane, _workers(lane), numeral(count, ","), moment(oldest)])
     running = [
         [
             _(kinds()[run.kind].title),
@@ -33,7 +33,7 @@ def _state(actor: Actor) -> list[html.Section]:
             run.author.name,
             moment(run.started_at),
             run.attempt,
-            f"{run.progress:.0%}",
+            numeral(run.progress, ".0%"),
         ]
         for run in backlog.running(actor)
     ]

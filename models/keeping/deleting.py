@@ -6,7 +6,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from topolens.errors import ConflictError, InputError
-from topolens.i18n import N_, _, ngettext
+from topolens.i18n import N_, _, ngettext, numeral
 from topolens.models.keeping import layout
 from topolens.models.provenance import reproductions
 from topolens.models.provenance.activity import record
@@ -75,7 +75,7 @@ def citations(session: Session, run_ids: Sequence[str]) -> dict[str, int]:
 
 
 def cited_by(found: dict[str, int]) -> str:
-    listed = ", ".join(f"{name} ({count:,})" for name, count in found.items())
+    listed = ", ".join(f"{name} ({numeral(count, ',')})" for name, count in found.items())
     return _("It cannot be deleted, because it or a run made from it is cited by: {places}.").format(
         places=listed
     )

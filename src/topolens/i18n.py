@@ -48,14 +48,14 @@ def separators() -> str:
     return _SEPARATORS.get(language.get(), ".,")
 
 
-def number(value: Any, spec: str = "") -> str:
+def numeral(value: Any, spec: str = "") -> str:
     """Like `format`, with the language's separators. Text is taken to be a number written in English."""
     return format(value, spec).translate(_NOTATIONS.get(language.get(), {}))
 
 
 class _Numbers(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
-        return number(value, format_spec) if isinstance(value, Number) else format(value, format_spec)
+        return numeral(value, format_spec) if isinstance(value, Number) else format(value, format_spec)
 
 
 class _Template(str):
@@ -87,7 +87,7 @@ def _localised(text: str) -> str:
 
 
 def _(message: str) -> str:
-    """The message, translated. Its `format` method writes numbers as `number` does."""
+    """The message, translated. Its `format` method writes numbers as `numeral` does."""
     # gettext answers the empty message with the catalogue's header.
     return message and _localised(_catalogue(language.get()).gettext(message))
 
@@ -101,6 +101,10 @@ def N_(message: str) -> str:
     return message
 
 
+def quoted(text: str) -> str:
+    return _("“{value}”").format(value=text)
+
+
 def reworded(text: str) -> str:
     """A finished English message, such as a worker stores for all readers, in this reader's language.
 
@@ -112,46 +116,51 @@ def reworded(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _reworded(text: str, code: str) -> str:
-    for parts, translation in _templates(code):
-        if (values := _values(parts, text)) is not None:
-            fields = Formatter().parse(translation)
-            return "".join(literal + _value(values, name, spec) for literal, name, spec, _kind in fields)
+    for literals, names, translation in _templates(code):
+        if (gaps := _gaps(literals, text)) is not None:
+            values, parts = dict(zip(names, gaps, strict=True)), Formatter().parse(translation)
+            return "".join(literal + _value(values, name, spec) for literal, name, spec, _kind in parts)
     return text
 
 
 @cache
-def _templates(code: str) -> list[tuple[list[Any], str]]:
-    """Each message's parts and its translation, those with the most fixed text first."""
+def _templates(code: str) -> list[tuple[list[str], list[str], str]]:
+    """Each message's fixed texts, the placeholders between them and its translation; the longest first."""
     found = []
     for message in _messages(code):
         pairs = zip(message.id, message.string, strict=True) if message.pluralizable else None
         for source, translation in pairs or [(message.id, message.string)]:
-            if source and translation:
-                found.append((list(Formatter().parse(source)), translation))
-    return sorted(found, key=lambda each: -sum(len(part[0]) for part in each[0]))
+            literals, names = [""], []
+            for literal, name, _spec, _kind in Formatter().parse(source):
+                literals[-1] += literal
+                if name is not None:
+                    literals.append("")
+                    names.append(name)
+            # One as short as "{some} or {last}" would fit sentences that were never made from it.
+            if translation and (not names or len("".join(literals)) > 8):
+                found.append((literals, names, translation))
+    return sorted(found, key=lambda each: -len("".join(each[0])))
 
 
-def _values(parts: list[Any], text: str) -> dict[str, str] | None:
-    """What the template's placeholders must have held to give this text."""
-    literals, names = [part[0] for part in parts], [part[1] for part in parts if part[1] is not None]
-    if not names:
-        return {} if text == "".join(literals) else None
-    first, *middle, last = literals if len(literals) > len(names) else [*literals, ""]
-    # A template such as "{some} or {last}" would fit sentences that were never made from it.
-    if len(first + last) < 4 or not (text.startswith(first) and text[len(first) :].endswith(last)):
+def _gaps(literals: list[str], text: str) -> list[str] | None:
+    """What stands between the fixed texts, if the text has them all."""
+    if len(literals) == 1:
+        return [] if text == literals[0] else None
+    first, *middle, last = literals
+    if not (text.startswith(first) and text[len(first) :].endswith(last)):
         return None
-    rest, values = text[len(first) :].removesuffix(last), []
+    rest, gaps = text[len(first) :].removesuffix(last), []
     for literal in middle:
         if not literal or literal not in rest:
             return None
-        value, _literal, rest = rest.partition(literal)
-        values.append(value)
-    return dict(zip(names, [*values, rest], strict=True))
+        gap, _literal, rest = rest.partition(literal)
+        gaps.append(gap)
+    return [*gaps, rest]
 
 
 def _value(values: dict[str, str], name: str | None, spec: str | None) -> str:
     if name is None:
         return ""
     if spec:
-        return number(values[name])
-    return reworded(values[name]) if name in ("reason", "cause", "problem") else values[name]
+        return numeral(values[name])
+    return reworded(values[name]) if name in ("reason", "cause") else values[name]

@@ -11,7 +11,7 @@ from topolens.analysis.agents.llm import LLM
 from topolens.analysis.agents.prompts import Prompter
 from topolens.analysis.agents.store import MemoryStore, Store
 from topolens.errors import InputError
-from topolens.i18n import _, language
+from topolens.i18n import _, speaking
 from topolens.models.agents import consent, prompts
 from topolens.models.agents.exchanges import RunLedger
 from topolens.models.agents.token_work import ProjectStore
@@ -61,11 +61,8 @@ def store_for(job: Job) -> Store:
 def in_its_language(execute: Execute) -> Execute:
     @wraps(execute)
     def wrapped(job: Job) -> dict[str, Any]:
-        previous = language.set(job.parameters.language)
-        try:
+        with speaking(job.parameters.language):
             return execute(job)
-        finally:
-            language.reset(previous)
 
     return wrapped
 

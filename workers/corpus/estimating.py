@@ -18,7 +18,7 @@ from topolens.analysis.corpus.corpus import Corpus
 from topolens.analysis.model_names import is_folder
 from topolens.analysis.tuning import names
 from topolens.errors import InputError
-from topolens.i18n import _
+from topolens.i18n import _, numeral
 from topolens.models.corpus.stored import load_corpus
 from topolens.models.database import engine, transaction
 from topolens.models.runs import runs
@@ -65,7 +65,7 @@ class Estimate:
 
 
 def size_text(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
+    return f"{numeral(size / 1e9, ',.1f')} GB" if size >= 1e9 else f"{numeral(max(size / 1e6, 1), '.0f')} MB"
 
 
 def _time_text(seconds: float) -> str:
