@@ -1,19 +1,24 @@
 """What the HTTP routes share."""
 
+import logging
 from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import quote
 
+from dash.exceptions import PreventUpdate
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from fastapi.security import HTTPBearer
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from topolens.dashboard.guard import signed_in_user
 from topolens.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from topolens.i18n import _
 from topolens.models.database import storage_problem
 from topolens.models.team.actor import Actor, acting_as
+
+log = logging.getLogger(__name__)
 
 STATUSES = {InputError: 422, NotFoundError: 404, ForbiddenError: 403, ConflictError: 409}
 
@@ -47,7 +52,25 @@ def unexpected(error: Exception) -> str:
 
 
 def explain_unexpected(request: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": unexpected(error)}, 503 if storage_problem(error) else 500)
+    if problem := storage_problem(error):  # a page that was opened meanwhile comes back by itself
+        return JSONResponse({"detail": problem}, 503, {"Refresh": "5", "Retry-After": "5"})
+    return JSONResponse({"detail": unexpected(error)}, 500)
+
+
+class _Explaining:
+    """Lies inside Dash's middleware, which would swallow the error without a word in the log."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except PreventUpdate:
+            raise
+        except Exception as error:
+            log.exception("A request failed")
+            await explain_unexpected(Request(scope), error)(scope, receive, send)
 
 
 def add_error_handlers(server: FastAPI) -> None:
@@ -63,7 +86,7 @@ def add_error_handlers(server: FastAPI) -> None:
         )
         return JSONResponse({"detail": "; ".join(causes)}, 422)
 
-    server.add_exception_handler(Exception, explain_unexpected)  # the error is still logged
+    server.add_middleware(_Explaining)
     for kind in STATUSES:
         server.add_exception_handler(kind, explain)
     server.add_exception_handler(RequestValidationError, explain_invalid)

@@ -8,6 +8,7 @@ from dash import Input, Output, dcc, html
 
 from topolens.dashboard.callbacks import USER_ERRORS, callback, in_browser
 from topolens.dashboard.routing import PAGES, resolve
+from topolens.dashboard.team.connection import away_notice
 from topolens.dashboard.widgets import empty_state
 from topolens.i18n import _
 from topolens.models.team import projects
@@ -52,7 +53,7 @@ def show_page(actor: Actor, route: dict[str, str]) -> list[Any]:
             _("This page cannot be shown"), str(error), html.A(_("Your projects"), href="/")
         )
     main = html.Main(content, className="page-wide" if wide else "page")
-    return [_bar(actor, project, route["path"]), main, dcc.Store(id="page-title", data=title)]
+    return [_bar(actor, project, route["path"]), main, away_notice(), dcc.Store(id="page-title", data=title)]
 
 
 in_browser("shell.route", Output("route", "data"), Input("root", "id"))

@@ -5,7 +5,10 @@ window.topolens = {
     const headers = { "Content-Type": "application/json" };
     const response = await fetch(`/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
     if (response.status === 401) location.reload();
-    if (!response.ok) throw new Error((await response.json().catch(() => ({}))).detail ?? response.statusText);
+    if (!response.ok) {
+      const { detail } = await response.json().catch(() => ({}));
+      throw Object.assign(new Error(detail ?? response.statusText), { status: response.status });
+    }
     return response.status === 204 ? null : response.json();
   },
 
