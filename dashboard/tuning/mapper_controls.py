@@ -46,7 +46,9 @@ def tuning_controls(actor: Actor, embedding: Run) -> html.Section | None:
         return None
     tuning = _tuning(actor, embedding)
     last, epoch = tuning.parameters["epochs"], checkpoints.checked_epoch(tuning, parse(model)[1])
-    slider = dbc.Input(value=epoch, id="tuning-epoch", type="range", min=0, max=last, className="form-range")
+    slider = dbc.Input(
+        value=epoch, id="tuning-epoch", type="range", min=0, max=last, step=1, className="form-range"
+    )
     meaning = _("The same tokens, embedded by the model as it was after each pass over the training data.")
     texts = [_epoch_text(tuning, each) for each in range(last + 1)]
     state = html.A(texts[epoch], id="tuning-epoch-text", href=page_of(tuning))
