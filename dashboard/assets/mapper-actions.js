@@ -61,7 +61,13 @@ topolens.bindMapperActions = (page) => {
     const count = page.drawing.summary[`${kind}s`];
     if (count) page.choose(`${kind}:${selected === kind ? (Number(number) + step + count) % count : 0}`);
   };
+  const tapSelected = () => {
+    const [kind, number] = (page.view.select ?? "").split(":");
+    const [target] = kind === "node" ? page.graph.nodes([number]) : [];
+    if (target) page.guarded(() => page.tapped(page.graph, { target }));
+  };
   const keys = {
+    m: tapSelected,
     ArrowLeft: () => stepLayer(-1),
     ArrowRight: () => stepLayer(1),
     j: () => stepElement(1),

@@ -51,6 +51,7 @@ def _welcome() -> html.Div:
             "An edge joins two nodes that share tokens."
         ),
         _("Click a node to read its sentences and get a tested explanation of what they have in common."),
+        _("Without a mouse, J and K step through the nodes, and M marks each end of an edge or a path."),
     ]
     intro = html.Section([html.H2(_("Reading the graph")), *(html.P(line) for line in lines)])
     return html.Div([intro, html.Div(id="mapper-about")], className="mapper-welcome")
