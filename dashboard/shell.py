@@ -27,12 +27,14 @@ def _bar(actor: Actor, project: Project | None, path: str) -> html.Header:
         for each in sorted((each for each in PAGES if each.tab is not None), key=lambda each: each.tab or 0):
             href = each.path.format(project_id=project.id)
             here = path == href or (each.tab and path.startswith(f"{href}/"))
-            tabs.append(html.A(_(each.title), href=href, className="active" if here else None))
+            marks = {"className": "active", "aria-current": "page"} if here else {}
+            tabs.append(html.A(_(each.title), href=href, **marks))
     return html.Header(
         [
+            html.A(_("Skip to the content"), href="#content", className="skip-link"),
             html.A([html.Img(src="/assets/icon.svg", alt=""), "Topolens"], href="/", className="brand"),
             project and html.Span(project.name, className="project-name", title=project.name),
-            html.Nav(tabs),
+            html.Nav(tabs, **{"aria-label": _("Project")}),
             html.A(actor.user.name, href="/account", className="account"),
         ],
         className="shell-bar",
@@ -52,7 +54,7 @@ def show_page(actor: Actor, route: dict[str, str]) -> list[Any]:
         content = empty_state(
             _("This page cannot be shown"), str(error), html.A(_("Your projects"), href="/")
         )
-    main = html.Main(content, className="page-wide" if wide else "page")
+    main = html.Main(content, id="content", tabIndex=-1, className="page-wide" if wide else "page")
     return [_bar(actor, project, route["path"]), main, away_notice(), dcc.Store(id="page-title", data=title)]
 
 

@@ -54,3 +54,10 @@ for (const name of ["mouseover", "focusin", "click"]) {
     tip.style.top = `${fitsBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6}px`;
   });
 }
+
+// Following the link would change the address, which some pages take for a new view.
+document.addEventListener("click", (event) => {
+  if (!event.target.matches?.(".skip-link")) return;
+  event.preventDefault();
+  document.getElementById("content").focus();
+});

@@ -52,7 +52,7 @@ topolens.GraphView = class {
     return [
       ["node[size]", { width: "data(size)", height: "data(size)", "background-color": "data(fill)" }],
       ...slices,
-      ["edge[width]", { width: "data(width)", "line-color": "#aab2c0", "curve-style": "haystack", "haystack-radius": 0 }],
+      ["edge[width]", { width: "data(width)", "line-color": topolens.themed("--edge"), "curve-style": "haystack", "haystack-radius": 0 }],
       [".dimmed", { opacity: 0.14 }],
       [".second", halo("--warn")],
       [".first", halo("--accent")],

@@ -13,7 +13,7 @@ from topolens.analysis.narratives.facts import Facts, figure
 from topolens.analysis.prompts.sequence import Span
 from topolens.dashboard.narratives.bars import bars, extremes
 from topolens.dashboard.widgets import term
-from topolens.i18n import N_, _, numeral
+from topolens.i18n import N_, _, numeral, separators
 
 Control = Callable[[str], dict[str, Any]]  # the properties of a button that does this
 
@@ -111,7 +111,8 @@ def heatmap(grouped: Grouped) -> html.Div:
         "texttemplate": "%{text}" if len(columns) <= 16 and len(rows) <= 60 else "",
         "hovertemplate": "%{y} → %{x}: %{z:.3g}<extra></extra>",
         "hoverongaps": False,
-        "colorscale": [[0, "#d6604d"], [0.5, "#eef1f5"], [1, "#5b86e5"]],  # the canvas cannot read variables
+        # The canvas cannot read the theme's variables, so the page shows through.
+        "colorscale": [[0, "rgba(214,96,77,.7)"], [0.5, "rgba(140,150,170,.1)"], [1, "rgba(91,134,229,.7)"]],
         "zmin": -reach,
         "zmax": reach,
         "xgap": 1,
@@ -126,6 +127,7 @@ def heatmap(grouped: Grouped) -> html.Div:
         "xaxis": axis(columns, side="top"),
         "yaxis": axis(rows, autorange="reversed"),
         "margin": {"t": 10, "b": 10, "l": 10, "r": 10},
+        "separators": separators(),
         **dict.fromkeys(["paper_bgcolor", "plot_bgcolor"], "rgba(0,0,0,0)"),
     }
     height = {"height": min(80 + 22 * len(rows), 3200)}
