@@ -12,6 +12,7 @@ import resource
 import subprocess
 import time
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -25,6 +26,7 @@ STORY = (
 )
 CONTINUATION = " harbor were too big to fit in the narrow channel"
 TARGETS = {"saliency": 3, "integrated_gradients": 3, "occlusion": 25}
+REPEATS, REPEAT_SECONDS = 5, 10  # a quick case is repeated, the two sides taking turns
 
 
 def ask(peer: subprocess.Popen, **case: object) -> tuple[float, np.ndarray]:
@@ -32,6 +34,10 @@ def ask(peer: subprocess.Popen, **case: object) -> tuple[float, np.ndarray]:
     peer.stdin.flush()
     answer = json.loads(peer.stdout.readline())
     return answer["seconds"], np.array(answer["scores"], dtype=float)
+
+
+def spread(seconds: list[float]) -> str:
+    return f"{median(seconds):.2f} s (median of {len(seconds)}, first {seconds[0]:.2f})"
 
 
 def main() -> None:
@@ -47,19 +53,26 @@ def main() -> None:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     peer = subprocess.Popen(command, **pipes) if options.peer else None
     for method in options.methods:
-        attribute(MODEL, "A short", " one", method, 2)  # both sides warm up, then run once
-        started = time.perf_counter()
-        result = attribute(MODEL, prompt, CONTINUATION, method, options.steps)
-        seconds = time.perf_counter() - started
-        line = f"{method}: {len(result.prompt)} tokens, {len(result.outputs)} outputs, {seconds:.2f} s"
+        attribute(MODEL, "A short", " one", method, 2)  # both sides warm up on another text
         if peer:
             ask(peer, method=method, prompt="A short", continuation=" one", steps=2)
-            batch = 10 if options.tokens > 50 else None  # or inseq runs out of memory
-            case = {"prompt": prompt, "continuation": CONTINUATION, "steps": options.steps, "batch": batch}
-            peer_seconds, scores = ask(peer, method=method, **case)
-            ours = np.abs(result.scores) if method == "occlusion" else result.scores  # inseq drops the sign
-            gap = np.nanmax(np.abs(scores[: len(ours)] - ours))
-            line += f"; inseq {peer_seconds:.2f} s; {peer_seconds / seconds:.1f}x (target {TARGETS[method]}x)"
+        batch = 10 if options.tokens > 50 else None  # or inseq runs out of memory
+        case = {"prompt": prompt, "continuation": CONTINUATION, "steps": options.steps, "batch": batch}
+        ours, theirs = [], []
+        while len(ours) < REPEATS and sum(ours + theirs) < REPEAT_SECONDS:
+            started = time.perf_counter()
+            result = attribute(MODEL, prompt, CONTINUATION, method, options.steps)
+            ours.append(time.perf_counter() - started)
+            if peer:
+                seconds, scores = ask(peer, method=method, **case)
+                theirs.append(seconds)
+        line = f"{method}: {len(result.prompt)} tokens, {len(result.outputs)} outputs, {spread(ours)}"
+        if peer:
+            own = np.abs(result.scores) if method == "occlusion" else result.scores  # inseq drops the sign
+            gap = np.nanmax(np.abs(scores[: len(own)] - own))
+            line += (
+                f"; inseq {spread(theirs)}; {median(theirs) / median(ours):.1f}x (target {TARGETS[method]}x)"
+            )
             line += f"; largest difference {gap:.1e} on scores up to {np.nanmax(np.abs(result.scores)):.2f}"
         print(line, flush=True)
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB")

@@ -5,7 +5,7 @@ occluded text shares everything before the occluded token with the original.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,13 +16,21 @@ from transformers.activations import NewGELUActivation
 
 from topolens.analysis.attribution.target import Target
 from topolens.analysis.progress import Progress
-from topolens.analysis.prompts.forward import Memory, hooked, resume, rows_per_batch
+from topolens.analysis.prompts.forward import FastLinear, Memory, hooked, resume, rows_per_batch
+
+BUSY_TOKENS = 512  # in one pass; enough to keep the processor from waiting for memory
 
 
 def saliency(target: Target, progress: Progress) -> tuple[Tensor, Tensor]:
     """The L2 norm of the gradient at each input's embedding. Also gives the logits, which come free."""
-    logits, gradients = _differentiate(target, target.embeddings()[None], progress)
-    return torch.stack([gradient[0].norm(dim=-1) for gradient in gradients], dim=1), logits
+    length, count = len(target.ids), len(target.outputs)
+    # A short text's backward pass mostly waits for the weights, so copies of it serve several outputs.
+    limit = min(BUSY_TOKENS // length, rows_per_batch(target.network, length, count, gradients=True))
+    passes = torch.arange(count).tensor_split(math.ceil(count / max(1, limit)))
+    points = target.embeddings().repeat(len(passes[0]), 1, 1)
+    with FastLinear(copies=len(points)):
+        logits, gradients = _differentiate(target, points, passes, progress, alike=True)
+    return torch.cat([gradient.norm(dim=-1) for gradient in gradients]).T, logits
 
 
 def integrated_gradients(target: Target, baseline: Tensor, steps: int, progress: Progress) -> Tensor:
@@ -34,7 +42,8 @@ def integrated_gradients(target: Target, baseline: Tensor, steps: int, progress:
     scores = offset.new_zeros(len(offset), len(target.outputs))
     for done, batch in enumerate(batches):
         points = baseline + (nodes[batch, None, None] + 0.5) * offset
-        gradients = _differentiate(target, points, _part(progress, done, len(batches)))[1]
+        passes = [torch.full_like(batch, output) for output in range(len(target.outputs))]
+        gradients = _differentiate(target, points, passes, _part(progress, done, len(batches)))[1]
         for output, gradient in enumerate(gradients):
             scores[:, output] += weights[batch] @ (gradient * offset).sum(-1)
     return scores
@@ -67,27 +76,39 @@ def occlusion(
 
 
 @torch.enable_grad()
-def _differentiate(target: Target, points: Tensor, progress: Progress) -> tuple[Tensor, Iterator[Tensor]]:
-    """The logits at `points`, (rows, inputs, width), and each output's gradient there in turn."""
+def _differentiate(
+    target: Target, points: Tensor, passes: Sequence[Tensor], progress: Progress, alike: bool = False
+) -> tuple[Tensor, Iterator[Tensor]]:
+    """The logits at `points`, (rows, inputs, width), and the gradients there, a backward pass at a time.
+
+    A pass names the output to differentiate for each row, or for each of the first rows.
+    If the rows are all `alike`, only the first has logits.
+    """
     points = points.detach().requires_grad_()
     network, count = target.network, len(target.outputs)
     seen: list[Tensor] = []
-    hook = network.get_output_embeddings().register_forward_pre_hook(lambda _, args: seen.append(args[0]))
-    with hooked(hook), _fused_gelu(network):
+
+    def read(_head: Any, args: tuple[Tensor]) -> Tensor:
+        seen[:] = args[0], args[0][: 1 if alike else None]
+        return seen[1]
+
+    with hooked(network.get_output_embeddings().register_forward_pre_hook(read)), _fused_gelu(network):
         logits = target.logits(points)
     # Each output depends on one final state only, so one pass through the vocabulary serves them all.
-    states = seen[-1]
-    (slopes,) = torch.autograd.grad(target.values(logits).sum(), states)
+    states = seen[0]
+    slopes = torch.autograd.grad(target.values(logits).sum(), seen[1])[0].expand_as(states)
+    places = [(torch.arange(len(outputs)), outputs - count) for outputs in passes]
 
     def gradients() -> Iterator[Tensor]:
-        for output in range(count):
-            slope = torch.zeros_like(slopes)
-            slope[:, output - count] = slopes[:, output - count]
+        for done, place in enumerate(places, 1):
+            slope = torch.zeros_like(states)
+            slope[place] = slopes[place]
             # At unit length, an unlikely token's gradient does not underflow on its way back.
             scale = slope.float().abs().amax(dim=(1, 2), keepdim=True).clamp_min(1e-35)
             scaled = (slope / scale).to(slope.dtype)
-            yield torch.autograd.grad(states, points, scaled, retain_graph=output + 1 < count)[0] * scale
-            progress((output + 1) / count)
+            (gradient,) = torch.autograd.grad(states, points, scaled, retain_graph=done < len(places))
+            yield (gradient * scale)[: len(place[0])]
+            progress(done / len(places))
 
     return logits.detach(), gradients()
 

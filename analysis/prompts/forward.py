@@ -81,16 +81,23 @@ def hooked(*handles: Any) -> Iterator[None]:
 
 
 class FastLinear(TorchFunctionMode):
-    """Within this mode, frozen float32 linear layers on a CPU run through `_Linear`."""
+    """Within this mode, frozen float32 linear layers on a CPU run through `_Linear`.
+
+    Where a batch is `copies` of one text, those layers compute the first copy only.
+    """
+
+    def __init__(self, copies: int = 1) -> None:
+        super().__init__()
+        self.copies = copies
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         if not kwargs:
             if function is torch.nn.functional.linear and len(args) == 3 and _suits(*args):
-                return _Linear.apply(*args)
+                return _Linear.apply(*args, self.copies)
             if function is torch.addmm and _suits(args[1], args[2], args[0]):  # GPT-2's layers
-                return _Linear.apply(args[1], args[2].t(), args[0])
+                return _Linear.apply(args[1], args[2].t(), args[0], self.copies)
         return function(*args, **(kwargs or {}))
 
 
@@ -106,21 +113,25 @@ class _Linear(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None, copies: int) -> Tensor:
         ctx.weight = weight
+        if copies > 1 and inputs.ndim > 1 and len(inputs) % copies == 0:
+            parts = inputs.unflatten(0, (copies, -1))
+            if torch.equal(parts[1:], parts[:-1]):  # not so where tokens were sorted among experts
+                return torch.cat([_product(parts[0], weight, bias)] * copies)
         return _product(inputs, weight, bias)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
         gradient, weight = gradients[0], ctx.weight.t()
         rows = gradient.reshape(-1, gradient.shape[-1])
         live = torch.linalg.vector_norm(rows, dim=1).nonzero()[:, 0]
         if len(live) == len(rows):
-            return _product(gradient, weight, None), None, None
+            return _product(gradient, weight, None), None, None, None
         result = rows.new_zeros(len(rows), len(weight))
         if len(live):
             result.index_copy_(0, live, _product(rows.index_select(0, live), weight, None))
-        return result.view(*gradient.shape[:-1], -1), None, None
+        return result.view(*gradient.shape[:-1], -1), None, None, None
 
 
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
