@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -30,6 +31,26 @@ class Passage:
     name: str
     source: str
     text: str
+
+
+Source = Iterable[Document | str] | Corpus | str | os.PathLike[str]
+
+
+def documents_of(source: Source) -> Iterator[Document]:
+    """A string by itself is a file's path."""
+    if isinstance(source, Corpus):
+        yield from corpus_documents(source)
+    elif isinstance(source, str | os.PathLike):
+        if not os.path.isfile(source):
+            message = _("There is no file “{name}”. Give texts as a list.")
+            raise InputError(message.format(name=os.fspath(source)[:200]))
+        with open(source, "rb") as file:
+            yield from read_documents(file, os.path.basename(source))
+    else:
+        for number, each in enumerate(source, 1):
+            if not isinstance(each, Document | str):
+                raise InputError(_("Document {number} is not text.").format(number=number))
+            yield Document(str(number), each) if isinstance(each, str) else each
 
 
 def corpus_documents(corpus: Corpus) -> Iterator[Document]:

@@ -10,15 +10,15 @@ from itertools import islice
 import faiss
 import numpy as np
 
-from topolens.analysis.influence.documents import Document, Passage, passages, sentences
+from topolens.analysis.influence.documents import Document, Passage, Source, documents_of, passages, sentences
 from topolens.analysis.influence.result import MULTILINGUAL_ENCODER, Influence, Match
+from topolens.analysis.influence.size import MAX_PASSAGES
 from topolens.analysis.loading import load_sentence_encoder
 from topolens.analysis.prompts.forward import FastLinear
 from topolens.errors import InputError
 from topolens.i18n import _
 
 SHARD = 512
-MAX_PASSAGES = 5_000_000
 
 
 class PassageIndex:
@@ -69,6 +69,8 @@ def nearest(
     """The `count` nearest documents, each by its nearest passage."""
     if not prompt.strip():
         raise InputError(_("The prompt is empty. Type the text to look for."))
+    if not isinstance(count, int | np.integer) or count < 1:
+        raise InputError(_("Ask for at least one document."))
     # The encoder would cut a long prompt short, so its passages are averaged.
     query = encode([part.text for part in passages([Document("", prompt)])], encoder).mean(axis=0)
     query /= np.linalg.norm(query)
@@ -91,13 +93,10 @@ def nearest(
 
 
 class Collection:
-    """A collection that is indexed in memory, for notebooks."""
+    """A list of texts, a corpus or a file of JSON lines, indexed in memory. For notebooks."""
 
-    def __init__(self, documents: Iterable[Document | str], encoder: str = MULTILINGUAL_ENCODER) -> None:
-        named = (
-            Document(str(n), each) if isinstance(each, str) else each for n, each in enumerate(documents, 1)
-        )
-        shards = list(embed_documents(named, encoder))
+    def __init__(self, documents: Source, encoder: str = MULTILINGUAL_ENCODER) -> None:
+        shards = list(embed_documents(documents_of(documents), encoder))
         self.encoder = encoder
         self.passages = [passage for shard, _vectors in shards for passage in shard]
         self.index = PassageIndex(vectors for _shard, vectors in shards)

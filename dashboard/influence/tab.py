@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Input, State, dcc, html
+from dash import ALL, Input, Output, State, dcc, html
 
 from topolens.analysis.influence.training_data import SOURCES, source_for
 from topolens.dashboard.agents.display import fold
@@ -15,13 +15,14 @@ from topolens.i18n import _
 from topolens.models.corpus import staging
 from topolens.models.corpus.stored import CORPUS_KINDS
 from topolens.models.runs import runs
-from topolens.models.runs.tables import Run
+from topolens.models.runs.tables import ACTIVE, Run
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
+from topolens.workers.influence.estimating import estimate_for
 from topolens.workers.influence.kinds import SAMPLE_DOCUMENTS
-from topolens.workers.influence.uploading import upload_collection
+from topolens.workers.influence.uploading import estimate_file, upload_collection
 from topolens.workers.kind import page_of
-from topolens.workers.submit import submit
+from topolens.workers.submit import existing, submit
 
 
 def documents_tab(place: Place) -> list[Any]:
@@ -83,34 +84,63 @@ def _chooser(place: Place) -> html.Div:
             file_zone(projects.require(actor, project_id), "documents", _("Choose a file"), formats),
         ],
     ]
-    return html.Div(
-        [*map(html.Div, parts), dcc.Store("documents-place", data=known)], className="collection-choices"
-    )
+    choices = html.Div([html.Div(part) for part in parts], className="collection-choices")
+    return html.Div([choices, html.Div(id="documents-cost"), dcc.Store("documents-place", data=known)])
 
 
-def _search(actor: Actor, place: dict[str, str], collection_id: str) -> None:
-    asked = {"collection": collection_id, "prompt": place["prompt"], "model": place["model"]}
+def _offer(actor: Actor, place: dict[str, str], source: dict[str, str]) -> Any:
+    """Start a small collection, or one that is there already. For a large one, first say what it costs."""
+    if "staged" in source:
+        with staging.path_of(actor, source["staged"]).open("rb") as file:
+            cost = estimate_file(source["name"], file)
+    elif "collection" in source or _indexed(actor, place["project"], source):
+        return _start(actor, place, source)
+    else:
+        cost = estimate_for(actor, source)
+    if cost.refusal:
+        return html.P(cost.refusal, className="prompt-notice", role="alert")
+    if not cost.large:
+        return _start(actor, place, source)
+    button = dbc.Button(_("Index and search"), id="documents-go")
+    parts = [html.Span(cost.text, role="status"), button, dcc.Store("documents-source", data=source)]
+    return html.Div(parts, className="actions collection-cost")
+
+
+def _indexed(actor: Actor, project_id: str, source: dict[str, str]) -> bool:
+    run = existing(actor, project_id, "collection", source)
+    return run is not None and run.status in (*ACTIVE, "done")
+
+
+def _start(actor: Actor, place: dict[str, str], source: dict[str, str]) -> None:
+    if "staged" in source:
+        with staging.path_of(actor, source["staged"]).open("rb") as file:
+            collection = upload_collection(actor, place["project"], source["name"], file).id
+        staging.discard(actor, source["staged"])
+    else:
+        collection = source.get("collection") or submit(actor, place["project"], "collection", source).id
+    asked = {"collection": collection, "prompt": place["prompt"], "model": place["model"]}
     go_to(page_of(submit(actor, place["project"], "influence", asked)))
 
 
 @callback(
+    Output("documents-cost", "children"),
     Input({"documents-from": ALL, "value": ALL}, "n_clicks"),
-    State("documents-place", "data", allow_optional=True),
+    Input("upload-documents", "data"),
+    State("documents-place", "data"),
     prevent_initial_call=True,
 )
-def choose(actor: Actor, clicks: list[int | None], place: dict[str, str]) -> None:
-    kind, value = clicked()["documents-from"], clicked()["value"]
-    _search(
-        actor,
-        place,
-        value if kind == "collection" else submit(actor, place["project"], "collection", {kind: value}).id,
-    )
+def choose(actor: Actor, clicks: list[int | None], staged: dict[str, str], place: dict[str, str]) -> Any:
+    if (control := clicked()) == "upload-documents":
+        return _offer(actor, place, {"staged": staged["id"], "name": staged["name"]})
+    return _offer(actor, place, {control["documents-from"]: control["value"]})
 
 
-@callback(Input("upload-documents", "data"), State("documents-place", "data"), prevent_initial_call=True)
-def receive(actor: Actor, staged: dict[str, str], place: dict[str, str]) -> None:
+@callback(
+    Input("documents-go", "n_clicks"),
+    State("documents-place", "data"),
+    State("documents-source", "data"),
+    prevent_initial_call=True,
+)
+def confirm(actor: Actor, clicks: int, place: dict[str, str], source: dict[str, str]) -> None:
     clicked()
-    with staging.path_of(actor, staged["id"]).open("rb") as file:
-        collection = upload_collection(actor, place["project"], staged["name"], file)
-    staging.discard(actor, staged["id"])
-    _search(actor, place, collection.id)
+    _start(actor, place, source)

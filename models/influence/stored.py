@@ -1,6 +1,8 @@
 """A stored collection: the file `vectors`, in float16, and a file of passages for each shard."""
 
+import io
 from collections.abc import Iterator
+from typing import IO, Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -10,6 +12,29 @@ from topolens.models.runs import files
 from topolens.models.runs.tables import Run
 
 PASSAGES = TypeAdapter(list[Passage])
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._unread, self._position = chunks, memoryview(b""), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._unread = self._unread or memoryview(next(self._chunks, b""))
+        count = min(len(buffer), len(self._unread))
+        buffer[:count], self._unread = self._unread[:count], self._unread[count:]
+        self._position += count
+        return count
+
+
+def open_upload(upload: Run) -> IO[bytes]:
+    """The file as a stream, of which one chunk is in memory at a time."""
+    return io.BufferedReader(_Chunks(files.stream(upload, "file")))
 
 
 def shard_name(number: int) -> str:

@@ -62,7 +62,7 @@ def test_a_prompt_goes_through_all_three_analyses_to_a_pinned_annotated_narrativ
     page.get_by_role("button", name="Create and pin").click()
     page.locator("#toast").get_by_role("link").click()
     expect(page.locator(".view-tile .word.chosen")).to_have_text("Paris")
-    expect(page.locator(".view-tile .tag.good")).to_contain_text("verified")
+    expect(page.locator(".view-tile .tag.good").first).to_contain_text("verified")
 
 
 def test_a_viewer_sees_false_claims_struck_out_and_markup_as_typed(open_page, actor, project):

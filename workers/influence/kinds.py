@@ -5,6 +5,7 @@ from pydantic import Field, model_validator
 from topolens.analysis.model_names import DEFAULT_CAUSAL
 from topolens.i18n import N_, _
 from topolens.models.corpus.stored import CORPUS_KINDS
+from topolens.workers.influence.estimating import check_collection
 from topolens.workers.kind import FromRun, Kind, Parameters
 from topolens.workers.prompts.parameters import PAGE, Prompt
 
@@ -40,7 +41,14 @@ class InfluenceParameters(Parameters):
 _HERE = "topolens.workers.influence.tracing"
 
 KINDS = [
-    Kind("collection", N_("Document collection"), CollectionParameters, f"{_HERE}:index", "long"),
+    Kind(
+        "collection",
+        N_("Document collection"),
+        CollectionParameters,
+        f"{_HERE}:index",
+        "long",
+        check=check_collection,
+    ),
     Kind(
         "influence",
         N_("Similar documents"),

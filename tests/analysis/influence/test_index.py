@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from topolens import InputError
+from topolens import InputError, read_corpus
 from topolens.analysis.influence.documents import Document
 from topolens.analysis.influence.index import Collection, PassageIndex
 from topolens.analysis.influence.result import MULTILINGUAL_ENCODER
@@ -38,3 +38,15 @@ def test_nothing_to_search_or_to_search_for():
         Collection([" "])
     with pytest.raises(InputError, match="prompt is empty"):
         Collection(["One."]).nearest(" ")
+    with pytest.raises(InputError, match="at least one"):
+        Collection(["One."]).nearest("One", 0)
+    with pytest.raises(InputError, match="Give texts as a list"):
+        Collection("One text.")
+    with pytest.raises(InputError, match="Document 2 is not text"):
+        Collection(["One.", None])
+
+
+def test_a_file_or_a_corpus_is_a_collection(tmp_path):
+    (file := tmp_path / "a.jsonl").write_text('{"text": "One."}\n{"text": "Two."}\n')
+    for source in (file, str(file), read_corpus(file)):
+        assert [passage.text for passage in Collection(source).passages] == ["One.", "Two."]
