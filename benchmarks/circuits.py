@@ -29,7 +29,7 @@ def ours(folder: str | None, **options: Any) -> Callable[[], Any]:
 
 
 def agreement(folder: str, theirs: dict[str, np.ndarray]) -> str:
-    """Over the edges among the features, tokens and logits that both graphs have. Errors hold other things."""
+    """Over the edges among the features, tokens and logits of both graphs. Errors hold other things."""
     circuit = ours(folder, node_threshold=1, edge_threshold=1)()
     shared = [
         (at, circuit.number(id)) for at, id in enumerate(theirs["ids"].tolist()) if id in circuit.numbers

@@ -196,8 +196,11 @@ def faithfulness(
     sets = [ranked, *(order[count:] for order in (ranked, shuffled) for count in counts)]
     margins = bench.margin(bench.run(sets, bench.replacements, progress))
     span = float(margins[len(counts)] - margins[0])
-    if abs(span) < 1e-4:
-        raise InputError(_("Ablating every feature leaves the logit as it is, so there is no curve to draw."))
+    if span < 1e-4:
+        message = _(
+            "Ablating every feature does not lower the logit, so there is no curve. Try a contrasting prompt."
+        )
+        raise InputError(message)
     kept = ((margins[1:] - margins[0]) / span).tolist()
     rival = None if bench.rival is None else bench.text(bench.rival)
     return Faithfulness(list(SHARES), counts, kept[: len(counts)], kept[len(counts) :], rival)

@@ -5,6 +5,8 @@
   const ready = new WeakSet();
   let view = null;
 
+  const rise = (edge, axis) => edge.target().data("place")[axis] - edge.source().data("place")[axis];
+
   function styles(cell) {
     const colour = topolens.themed;
     const ring = (name, width) => ({ "outline-color": colour(name), "outline-width": width, "outline-offset": 1 });
@@ -21,7 +23,7 @@
         "text-valign": "center",
         "text-margin-x": 3,
         "text-wrap": "ellipsis",
-        "text-max-width": cell - 24,
+        "text-max-width": (node) => (node.data("room") ?? 1) * cell - 22,
         "text-events": "yes",
         "text-background-color": colour("--paper"),
         "text-background-opacity": 0.8,
@@ -38,6 +40,7 @@
       ".chosen": ring("--ink", 2.5),
       "node.lit": ring("--warn", 4),
       edge: { width: "data(width)", "line-color": colour("--accent"), opacity: 0.25, "curve-style": "straight", events: "no" },
+      ".upright": { "curve-style": "unbundled-bezier", "control-point-distances": (edge) => -12 - 7 * Math.abs(rise(edge, 1)) },
       ".against": { "line-color": colour("--bad"), "line-style": "dashed" },
       "edge.near, edge.hovered": { opacity: 0.75 },
       "edge.tested": { "line-color": colour("--ink"), opacity: 0.9, width: 3 },
@@ -49,7 +52,7 @@
     cy.resize();
     const places = cy.nodes().map((node) => node.data("place"));
     const span = (axis) => Math.max(...places.map((place) => place[axis])) - Math.min(...places.map((place) => place[axis]));
-    const x = Math.min(Math.max((cy.width() - 90) / (span(0) + 1), LEAST.x), MOST.x);
+    const x = Math.min(Math.max((cy.width() - 90) / (span(0) + 1.5), LEAST.x), MOST.x);
     const y = Math.min(Math.max((cy.height() - 56) / (span(1) || 1), LEAST.y), MOST.y);
     cy.style(styles(x));
     cy.nodes().positions((node) => ({ x: node.data("place")[0] * x, y: node.data("place")[1] * y }));
@@ -99,6 +102,7 @@
       if (!ready.has(cy)) prepare(cy);
       cy.elements().remove();
       cy.add(structuredClone(elements));
+      cy.edges().filter((edge) => !rise(edge, 0) && Math.abs(rise(edge, 1)) > 1).addClass("upright"); // or they would hide each other
       cy.$(".chosen").connectedEdges().addClass("near");
       arrange(cy);
       return dash_clientside.no_update;

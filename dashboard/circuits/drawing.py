@@ -19,6 +19,7 @@ from topolens.i18n import _, numeral
 SIDE_BY_SIDE = 3  # further nodes of one layer and position go in a line above
 EDGES_IN, EDGES_OF_SELECTED = 2, 8
 EVERY_TOKEN_UP_TO = 24
+LOGIT_CELLS, LABEL_CELLS = 1.8, 2.2
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,17 @@ def _marks(scene: Scene) -> list[Mark]:
     ]
 
 
-def _places(marks: list[Mark]) -> tuple[dict[str, tuple[float, float]], dict[int, float]]:
+def _places(marks: list[Mark], tokens: list[str]) -> tuple[dict[str, tuple[float, float]], dict[int, float]]:
     """Of each mark, and the height of each layer."""
     cells = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: -mark.nodes[0].influence):
         cells[mark.cell].append(mark)
     widths, heights = defaultdict[int, float](float), defaultdict[int, int](int)
     for (layer, position), held in cells.items():
-        width = min(len(held), SIDE_BY_SIDE) if layer >= 0 else 0.25 + len(held[0].nodes[0].text) / 16
+        beside = max(map(len, tokens[position : position + 2]))
+        width = {"token": 0.25 + beside / 11, "logit": 1}.get(
+            held[0].nodes[0].kind, min(len(held), SIDE_BY_SIDE)
+        )
         widths[position] = max(widths[position], width)
         heights[layer] = max(heights[layer], -(-len(held) // SIDE_BY_SIDE))
 
@@ -64,7 +68,10 @@ def _places(marks: list[Mark]) -> tuple[dict[str, tuple[float, float]], dict[int
 
     lefts, bottoms = starts(widths), starts(heights)
     places = {
-        mark.id: (lefts[position] + at % SIDE_BY_SIDE, -bottoms[layer] - at // SIDE_BY_SIDE)
+        mark.id: (
+            lefts[position] + at % SIDE_BY_SIDE * (-LOGIT_CELLS if mark.nodes[0].kind == "logit" else 1),
+            -bottoms[layer] - at // SIDE_BY_SIDE,
+        )
         for (layer, position), held in cells.items()
         for at, mark in enumerate(held)
     }
@@ -121,13 +128,16 @@ def _edges(scene: Scene, marks: list[Mark]) -> list[dict[str, Any]]:
 
 def elements(scene: Scene) -> list[dict[str, Any]]:
     marks = _marks(scene)
-    places, layers = _places(marks)
+    places, layers = _places(marks, scene.circuit.tokens)
     sizes = [abs(node.activation or 0) for mark in marks for node in mark.nodes if node.kind == "feature"]
     states = {"chosen": scene.selected, "tested": scene.tested, "pinned": scene.markup.pinned}
     found = []
     for mark in marks:
         data, classes = _data(scene, mark, max(sizes, default=0) or 1)
-        ids = [node.id for node in mark.nodes]
+        ids, (x, y) = [node.id for node in mark.nodes], places[mark.id]
+        data["room"] = min(
+            [LABEL_CELLS, *(other - x for other, row in places.values() if row == y and other > x)]
+        )
         classes = " ".join([classes, *(name for name, among in states.items() if ids[0] in among)])
         found.append(
             {"data": {"id": mark.id, "place": places[mark.id], "keys": ids, **data}, "classes": classes}

@@ -104,10 +104,7 @@ def _row(run: Run) -> list[Any]:
 
 @page("/projects/{project_id}/circuits", N_("Circuits"), tab=25)
 def circuits_page(actor: Actor, query: dict[str, str], project: Project) -> list[Any]:
-    lead = _(
-        "Follow a model's next token back through its features to the prompt, and test what you "
-        "find on the model itself."
-    )
+    lead = _("Follow a model's next token back through its features to the prompt, and test what you find.")
     rows = [_row(run) for run in runs.search(actor, project.id, CIRCUIT_KINDS, limit=30)]
     edits = projects.may(actor, project.id, "editor")
     nothing = html.P(

@@ -48,7 +48,7 @@ def test_a_typed_prompt_is_traced_and_a_path_is_ablated_and_pinned(page, project
     press(page, "Trace")
     expect(page.locator(".circuit > header")).to_contain_text(basis)
     expect(page.locator(".circuit > header")).to_contain_text("% unexplained")
-    expect(page.locator(".narrative .tag.good")).to_contain_text("verified")
+    expect(page.locator(".narrative .tag.good").first).to_contain_text("verified")
     assert 20 <= len(drawn(page, "node[keys]")) <= 40
 
     press(page, "Ablation")

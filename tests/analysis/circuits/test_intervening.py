@@ -110,6 +110,8 @@ def test_paths_follow_edges_and_face_random_paths(circuit):
 
 
 def test_the_curve_ends_at_the_whole_model_and_beats_a_random_order(circuit):
-    curve = faithfulness(circuit)
+    with pytest.raises(InputError, match="does not lower"):  # as happens with these random weights
+        faithfulness(circuit)
+    curve = faithfulness(circuit, CONTRAST)
     assert curve.kept[-1] == pytest.approx(1) == curve.random[-1]
     assert curve.cpr > curve.random_cpr

@@ -15,7 +15,12 @@ def test_a_circuit_is_tested_marked_exported_and_imported(actor, project, client
     at = f"/api/v1/circuits/{run.id}"
     path = client.get(f"{at}/paths").json()[0]
     assert finish(actor, project, "intervention", circuit=run.id, nodes=path).result["nodes"] == path[1:-1]
-    assert finish(actor, project, "faithfulness_curve", circuit=run.id).result["cpr"] > 0
+    assert (
+        finish(actor, project, "faithfulness_curve", circuit=run.id, contrast="The city of London is").result[
+            "cpr"
+        ]
+        > 0
+    )
     assert client.get(f"{at}/labels").json()[path[1]]["checks"][0]["name"] == "detection"
     assert client.post(f"{at}/targets", json={"nodes": ["9_9_9"]}).status_code == 422
     client.post(f"{at}/pins", json={"nodes": path[:2]})
