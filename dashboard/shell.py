@@ -15,6 +15,14 @@ from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Project
 
+# The tab that pages belong to, where their address does not say so.
+_TABS = {
+    **dict.fromkeys(["upload", "corpora", "tuning"], ""),
+    **dict.fromkeys(["explanations", "trajectories"], "mapper"),
+    "transcoders": "circuits",
+    "keeping": "settings",
+}
+
 
 def root() -> html.Div:
     toast = dbc.Alert(id="toast", is_open=False, dismissable=True, duration=8000, className="shell-toast")
@@ -24,10 +32,11 @@ def root() -> html.Div:
 def _bar(actor: Actor, project: Project | None, path: str) -> html.Header:
     tabs = []
     if project:
+        section = [*path.split("/"), ""][3]
+        current = f"/projects/{project.id}/{_TABS.get(section, section)}".rstrip("/")
         for each in sorted((each for each in PAGES if each.tab is not None), key=lambda each: each.tab or 0):
             href = each.path.format(project_id=project.id)
-            here = path == href or (each.tab and path.startswith(f"{href}/"))
-            marks = {"className": "active", "aria-current": "page"} if here else {}
+            marks = {"className": "active", "aria-current": "page"} if href == current else {}
             tabs.append(html.A(_(each.title), href=href, **marks))
     return html.Header(
         [

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+import dash_bootstrap_components as dbc
 from dash import html
 
 
@@ -27,6 +28,13 @@ def term(name: str, meaning: str) -> html.Span:
 
 def field(label: str, control: Any, meaning: str = "") -> html.Label:
     return html.Label([html.Span(term(label, meaning) if meaning else label), control], className="field")
+
+
+def tabs(id: str, panes: dict[str, tuple[str, Any]]) -> html.Div:
+    """Up to three panes with their titles. They are radio buttons, as a keyboard cannot reach `dbc.Tabs`."""
+    titles = {value: title for value, (title, _pane) in panes.items()}
+    choice = dbc.RadioItems(titles, next(iter(panes)), id=id, className="tab-titles")
+    return html.Div([choice, *(html.Div(pane) for _title, pane in panes.values())], className="tabs")
 
 
 def table(columns: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:

@@ -51,6 +51,7 @@ topolens.GraphView = class {
     ]);
     return [
       ["node[size]", { width: "data(size)", height: "data(size)", "background-color": "data(fill)" }],
+      ["node[size]", { "border-width": Number(topolens.themed("--rim")), "border-color": topolens.themed("--edge") }],
       ...slices,
       ["edge[width]", { width: "data(width)", "line-color": topolens.themed("--edge"), "curve-style": "haystack", "haystack-radius": 0 }],
       [".dimmed", { opacity: 0.14 }],

@@ -7,6 +7,7 @@ dash_clientside.lineage = {
     const cy = await topolens.cytoscape("lineage-graph");
     while (!(cy.nodes(".run").width() > 100)) await new Promise(requestAnimationFrame);
     new ResizeObserver(() => cy.resize().fit(undefined, 12)).observe(cy.container());
+    return dash_clientside.no_update;
   },
 
   styles(chosen) {

@@ -21,7 +21,7 @@ from topolens.dashboard.routing import page
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.widgets import empty_state
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, reworded
 from topolens.models.circuits import marks, stored
 from topolens.models.prompts.stored import study_of
 from topolens.models.runs import runs
@@ -116,7 +116,7 @@ def _side(scene: Scene) -> list[Any]:
         return [selection, feature_section(scene), narrative_section(scene)]
     if focus and scene.view.view == "subnetwork":
         return [selection, narrative_section(scene), nodes.neighbours_section(scene, focus)]
-    notices = [html.P(notice, className="prompt-notice") for notice in scene.circuit.notices]
+    notices = [html.P(reworded(notice), className="prompt-notice") for notice in scene.circuit.notices]
     hint = html.P(
         _("Read it from the prompt at the bottom to the answer at the top. Click a node to explore it."),
         className="muted m-0",

@@ -117,7 +117,7 @@ def review_panel(project: Project) -> html.Div:
 
 @callback(
     Output("upload-request", "data"),
-    Input("upload-source", "active_tab"),
+    Input("upload-source", "value"),
     {slot: Input(f"upload-{slot}", "data") for slot in _SLOTS},
     {name: Input(f"upload-{name}", "value") for name in DEFAULTS},
     Input({"upload-column": ALL, "shown": ALL}, "value"),

@@ -8,7 +8,7 @@ from dash import html
 from topolens.analysis.corpus.corpus import FOCUS
 from topolens.analysis.corpus.preview import AttributePreview, Preview
 from topolens.dashboard.widgets import table, term
-from topolens.i18n import _, ngettext, numeral
+from topolens.i18n import _, ngettext, numeral, reworded
 
 
 def counts(sentences: int, words: int, focus_words: int) -> str:
@@ -24,7 +24,7 @@ def counts(sentences: int, words: int, focus_words: int) -> str:
 
 
 def notices(texts: Iterable[str]) -> list[html.P]:
-    return [html.P(text, className="corpus-notice") for text in texts]
+    return [html.P(reworded(text), className="corpus-notice") for text in texts]
 
 
 def _attribute_row(attribute: AttributePreview) -> list[Any]:

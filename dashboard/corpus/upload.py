@@ -8,7 +8,7 @@ from dash import dcc, html
 from topolens.analysis.corpus import limits
 from topolens.dashboard.corpus.checking import review_panel
 from topolens.dashboard.routing import page
-from topolens.dashboard.widgets import card, field, heading
+from topolens.dashboard.widgets import card, field, heading, tabs
 from topolens.i18n import N_, _
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
@@ -74,15 +74,15 @@ def upload_page(actor: Actor, query: dict[str, str], project: Project) -> list[A
             project, "metadata", _("Choose the metadata"), _("Optional: a table with a row for each vector.")
         ),
     ]
-    tabs = [
-        dbc.Tab(file, label=_("File"), tab_id="file"),
-        dbc.Tab(paste, label=_("Paste text"), tab_id="paste"),
-        dbc.Tab(html.Div(vectors, className="upload-pair"), label=_("Ready-made vectors"), tab_id="vectors"),
-    ]
+    sources = {
+        "file": (_("File"), file),
+        "paste": (_("Paste text"), paste),
+        "vectors": (_("Ready-made vectors"), html.Div(vectors, className="upload-pair")),
+    }
     return [
         heading(
             _("Add data"), _("You see what was understood, and can correct it, before anything is stored.")
         ),
-        card("", html.Div(dbc.Tabs(tabs, id="upload-source", active_tab="file"), className="upload-sources")),
+        card("", tabs("upload-source", sources)),
         review_panel(project),
     ]

@@ -16,7 +16,7 @@ from topolens.dashboard.mapper.view import View
 from topolens.dashboard.notes.thread import notes_on
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.widgets import facts, term
-from topolens.i18n import _, numeral
+from topolens.i18n import _, numeral, reworded
 from topolens.models.mapper.elements import target_of
 from topolens.models.notes.carrying import Place, graph_notes
 from topolens.models.notes.tables import Note
@@ -45,7 +45,7 @@ def _figures(scene: Scene) -> list[Any]:
         _("Edges"): numeral(summary["edges"], ","),
         _("Loops"): summary["loops"] is not None and term(numeral(summary["loops"], ","), loops),
     }
-    notices = [*scene.embedding.result["notices"], *scene.graph.notices]
+    notices = [*map(reworded, scene.embedding.result["notices"]), *scene.graph.notices]
     return [facts(shown), *(html.P(notice, className="muted small mt-2 mb-0") for notice in notices)]
 
 

@@ -58,7 +58,9 @@ def narrative_view(story: Explanation) -> html.Div:
     outcomes = [outcome(check) for check in story.checks]
     tags = [_tag(name, outcomes.count(name)) for name in _OUTCOMES if name in outcomes]
     rows = [
-        html.Li([_tag(name), " ", claim.text, html.Div(check.summary, className="muted")], **_pointing(check))
+        html.Div(
+            [_tag(name), " ", claim.text, html.Div(check.summary, className="muted")], **_pointing(check)
+        )
         for name, (claim, check) in zip(outcomes, pairs, strict=True)
     ]
     return html.Div(
@@ -66,7 +68,7 @@ def narrative_view(story: Explanation) -> html.Div:
             text,
             html.P(_("Click a sentence to see its evidence."), className="claim-evidence", role="note"),
             html.Div([writer_tag(story), *tags], className="actions"),
-            fold(_("Every claim and its check"), html.Ul(rows, className="claim-list")),
+            fold(_("Every claim and its check"), html.Div(rows, className="claim-list")),
         ],
         className="narrative",
     )

@@ -30,7 +30,7 @@ from topolens.dashboard.notes.thread import notes_on
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.tiles import tile
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, reworded
 from topolens.models.agents import consent
 from topolens.models.prompts.stored import RESULT_KINDS, result_of, study_of
 from topolens.models.runs import runs
@@ -149,7 +149,9 @@ def _content(actor: Actor, key: str, shown: Shown, narrative: Run | None, with_h
             *details,
             contrast_form(actor, run, shown.result, grouped.outputs[shown.anchor["output"]]),
         ]
-    notices = [html.P(notice, className="prompt-notice") for notice in getattr(shown.result, "notices", [])]
+    notices = [
+        html.P(reworded(notice), className="prompt-notice") for notice in getattr(shown.result, "notices", [])
+    ]
 
     llm, target = consent.status(actor, run.project_id), _target(actor, shown, narrative)
     if narrative:

@@ -7,6 +7,7 @@ import dash_bootstrap_components as dbc
 from dash import Input, Output, State, ctx, dcc, html
 
 from topolens.dashboard.callbacks import callback
+from topolens.dashboard.provenance.actions import worded
 from topolens.dashboard.provenance.frame import review_heading
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.about import code
@@ -23,16 +24,12 @@ PAGE_SIZE = 50
 ALL, CHANGES = "*", "-"  # a select shows no label for an empty value
 
 
-def _worded(action: str) -> str:
-    return action.replace(".", ": ").replace("_", " ").capitalize()
-
-
 @page("/projects/{project_id}/review/activity", N_("Activity"))
 def activity(actor: Actor, query: dict[str, str], project: Project) -> list[Any]:
     people = {ALL: _("Everyone")} | {user.id: user.name for user in log.people(actor, project.id)}
     groups = sorted({action.partition(".")[0] for action in log.actions(actor, project.id)} - {VIEW})
     kinds = {CHANGES: _("All changes"), VIEW: _("Exploration trail"), ALL: _("Changes and trail")} | {
-        group: _worded(group) for group in groups
+        group: worded(group) for group in groups
     }
     filters = [
         field(
@@ -86,7 +83,7 @@ def _row(entry: Entry) -> list[Any]:
         about = html.A(label or _("Open"), href=url) if url else label
     hidden = facts({name: code(value) for name, value in (entry.facts | {"hash": entry.digest}).items()})
     details = html.Details([html.Summary(f"#{entry.position}"), hidden], className="small")
-    return [moment(entry.created_at), entry.user.name, _worded(entry.action), about, details]
+    return [moment(entry.created_at), entry.user.name, worded(entry.action), about, details]
 
 
 def _day(typed: str | None) -> date | None:

@@ -136,4 +136,4 @@ in_browser(
     prevent_initial_call=True,
 )
 in_browser("lineage.styles", Output("lineage-graph", "stylesheet"), Input("lineage-node", "value"))
-in_browser("lineage.fit", Input("lineage-subject", "data"))
+in_browser("lineage.fit", Output("lineage-subject", "clear_data"), Input("lineage-subject", "data"))

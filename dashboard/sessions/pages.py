@@ -40,7 +40,10 @@ def session_list(actor: Actor, query: dict[str, str], project: Project) -> list[
     new = dbc.Button(_("New session"), href=f"/projects/{project.id}/sessions/new", external_link=True)
     rows = [
         [
-            [html.A(each.name, href=sessions.url_of(each), className="me-2"), status_tag(each)],
+            [
+                html.A(each.name, href=sessions.url_of(each), className="me-2 d-inline-block"),
+                status_tag(each),
+            ],
             progress_bar(answers.progress(actor, each.id)),
             f"{each.author.name}, {moment(each.created_at)}",
             _annotate(actor, each, size="sm", color="light"),

@@ -15,7 +15,7 @@ from topolens.dashboard.tuning import card as form
 from topolens.dashboard.tuning import mapper_controls
 from topolens.dashboard.tuning.curves import curve
 from topolens.dashboard.widgets import card, facts, heading, table, term
-from topolens.i18n import N_, _, numeral
+from topolens.i18n import N_, _, numeral, reworded
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.team import projects
@@ -76,7 +76,9 @@ def _about(run: Run) -> html.Section:
         _("Trained on"): _("{training_tokens:,} tokens with {labels:,} labels").format(**done),
         _("Held out"): _("{validation_tokens:,} tokens").format(**done),
     }
-    return card("", facts(shown), *(html.P(each, className="muted mt-2 mb-0") for each in done["notices"]))
+    return card(
+        "", facts(shown), *(html.P(reworded(each), className="muted mt-2 mb-0") for each in done["notices"])
+    )
 
 
 def _to_graphs(actor: Actor, run: Run) -> Any:

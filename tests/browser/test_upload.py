@@ -55,7 +55,7 @@ def test_correct_a_file_import_it_and_embed_it(page, actor, project):
 
 def test_pasted_text_gets_automatic_tags(page, project):
     page.goto(f"/projects/{project.id}/upload")
-    page.get_by_role("tab", name="Paste text").click()
+    page.get_by_role("radio", name="Paste text").click()
     page.locator("textarea").fill("A first try.")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_role("button", name="Import")).to_be_visible()
@@ -73,7 +73,7 @@ def test_ready_made_vectors_are_checked_against_their_metadata(page, actor, proj
     file = io.BytesIO()
     np.savez(file, small=np.eye(3), large=np.random.default_rng(0).normal(size=(30, 5)))
     page.goto(f"/projects/{project.id}/upload")
-    page.get_by_role("tab", name="Ready-made vectors").click()
+    page.get_by_role("radio", name="Ready-made vectors").click()
     choose(page, "Choose the vectors", "v.npz", file.getvalue())
     page.get_by_label("Sheet or array").select_option("large")
     expect(page.get_by_text("30 vectors of 5 dimensions")).to_be_visible()
