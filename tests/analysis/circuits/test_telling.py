@@ -12,6 +12,7 @@ from topolens.analysis.circuits.surveying import survey, word_activations
 from topolens.analysis.circuits.tracing import trace
 from topolens.analysis.loading import load_model
 from topolens.analysis.narratives.checking import check_claim
+from topolens.i18n import LANGUAGES, speaking
 
 
 @pytest.fixture(scope="module")
@@ -77,9 +78,11 @@ def test_a_word_gets_the_activation_that_the_trace_saw(circuit):
 
 
 @pytest.mark.parametrize("view", ["circuit", "subnetwork", "feature"])
-def test_each_view_is_told_truly_and_a_reversed_edge_is_caught(circuit, view):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_each_view_is_told_truly_and_a_reversed_edge_is_caught(circuit, view, language):
     facts = facts_of(circuit, view, circuit.strongest(1)[0])
-    story = narrate_circuit(facts)
+    with speaking(language):
+        story = narrate_circuit(facts)
     assert len(story.checks) > 3 and all(check.passed for check in story.checks)
     link = next(claim for claim in story.claims if claim.kind == "link")
     reversed_edges = replace(facts, links={(target, source) for source, target in facts.links})

@@ -18,6 +18,7 @@ from topolens.analysis.narratives.chart import chart_png
 from topolens.analysis.narratives.extraction import mentions, split_sentences
 from topolens.analysis.narratives.narrating import narrate
 from topolens.analysis.narratives.views import VIEW_NAMES, facts_of
+from topolens.i18n import LANGUAGES, speaking
 
 PROMPT = "The Eiffel Tower is in the city of"
 
@@ -41,8 +42,10 @@ def stub():
 
 
 @pytest.mark.parametrize("view", VIEW_NAMES)
-def test_every_view_has_a_verified_narrative_and_a_chart(results, view):
-    story = narrate(results[view], view)
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_view_has_a_verified_narrative_and_a_chart(results, view, language):
+    with speaking(language):
+        story = narrate(results[view], view)
     assert len(story.claims) == len(story.checks) >= 3
     assert all(check.passed and check.data["keys"] for check in story.checks)
     assert all(claim.text in story.text for claim in story.claims)
