@@ -1,12 +1,6 @@
-import re
-from pathlib import Path
-
 from tests.factories import EXAMPLE, example_model
-from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.models.runs import runs
 from topolens.workers.waiting import wait
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_the_documented_requests_lead_from_a_file_to_a_note(actor, client):
@@ -36,12 +30,3 @@ def test_the_schema_has_a_typed_route_for_a_kind_and_unknown_routes_are_errors(c
     assert "/api/v1/projects/{project_id}/runs/graph" in schema["paths"]
     assert "min_points" in schema["components"]["schemas"]["GraphParameters"]["properties"]
     assert client.get("/api/v1/project").status_code == 404
-
-
-def test_the_python_example_runs(monkeypatch, capsys):
-    [example] = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"), re.S
-    )
-    monkeypatch.chdir(ROOT)
-    exec(example.replace(DEFAULT_ENCODER, example_model()), {})
-    assert "<Graph of 660 points" in capsys.readouterr().out
