@@ -10,11 +10,11 @@ import shelve
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 import topolens
+from benchmarks import streusle
 from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.consistency import PAPER_THRESHOLD
 from topolens.analysis.agents.explaining import explain, hypothesis
@@ -27,7 +27,6 @@ from topolens.analysis.agents.verifying import verdict_of, verify
 from topolens.analysis.embeddings.cloud import Cloud
 from topolens.analysis.model_names import DEFAULT_ENCODER
 
-CORPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "streusle-4.2-train.csv"
 LEAST_TOKENS = 20
 NO_LABELS = [aspect for aspect in QUICK if aspect != "labels"]
 GENERIC_TEXTS = (
@@ -49,15 +48,9 @@ class ShelfStore:
         self.shelf.update(values)
 
 
-def clouds(layers, saved):
-    corpus = topolens.read_corpus(CORPUS)
-    if saved:
-        arrays = np.load(saved)
-        return [
-            Cloud(arrays[str(layer)], corpus, arrays["token_ids"], DEFAULT_ENCODER, layer) for layer in layers
-        ]
-    vectors = topolens.embed(corpus, DEFAULT_ENCODER, layers=layers, where="role")
-    return [vectors[layer] for layer in layers]
+def cloud_of(layer):
+    vectors, corpus = np.load(streusle.vector_files([layer])[layer]), streusle.corpus()
+    return Cloud(vectors, corpus, corpus.select("role"), DEFAULT_ENCODER, layer)
 
 
 def elements_of(graph, random):
@@ -161,11 +154,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layers", default="4,8,12")
     parser.add_argument("--elements", type=int, default=40, help="per layer, to verify with perturbations")
-    parser.add_argument("--vectors", help="an .npz of token_ids and one array per layer, to skip embedding")
     parser.add_argument("--cache", help="a file that keeps perturbations between runs")
     parser.add_argument("--speed", action="store_true", help="time the first layer instead")
     options = parser.parse_args()
-    layers = clouds([int(layer) for layer in options.layers.split(",")], options.vectors)
+    layers = [cloud_of(int(layer)) for layer in options.layers.split(",")]
     if options.speed:
         speed(layers[0])
     else:

@@ -3,12 +3,14 @@
 The kinds of claim, with their data:
 
     is       rule, weight, side    members fit the rule more (less, if the weight is negative) than tokens
-                                   nearby; with `share`, that share of the members fits it
+                                   nearby; with `share` and `of`, it fitted that share of so many members
     trend    rule, weight, side    the rule fits more often towards the end of an edge or path
     steady   aspects, side         nothing changes along it
     differs  rule, weight          the rule fits the first of two elements more than the second
     alike    aspects               nothing tells the two apart
     note                           examples and cautions, which assert nothing
+
+A claim that did not survive the correction for multiple testing has `tentative`, and says "possibly".
 """
 
 from collections import Counter
@@ -41,6 +43,22 @@ _CONTRASTS = {  # by whether it is the first to be stated, and its sign
     (False, 1): N_("More {predicate} ({ours} against {theirs})."),
     (False, -1): N_("Fewer {predicate} ({ours} against {theirs})."),
 }
+_LEADS = {
+    (True, 1): N_(
+        "Compared with the nearest tokens outside, possibly more {predicate} ({ours} against {theirs})."
+    ),
+    (True, -1): N_(
+        "Compared with the nearest tokens outside, possibly fewer {predicate} ({ours} against {theirs})."
+    ),
+    (False, 1): N_("Possibly more {predicate} ({ours} against {theirs})."),
+    (False, -1): N_("Possibly fewer {predicate} ({ours} against {theirs})."),
+}
+_DIFFERENCES = {  # by whether it is tentative, and its sign
+    (False, 1): N_("More tokens of the first {predicate} ({ours} against {theirs})."),
+    (False, -1): N_("More tokens of the second {predicate} ({theirs} against {ours})."),
+    (True, 1): N_("Possibly more tokens of the first {predicate} ({ours} against {theirs})."),
+    (True, -1): N_("Possibly more tokens of the second {predicate} ({theirs} against {ours})."),
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +80,9 @@ class _Draft:
             self.compare(*sides)
         else:
             self.summarise(sides[0])
+        if any(claim.data.get("tentative") for claim in self.claims):
+            text = _("“Possibly” marks a lead that may be chance. Its figures leave out the held-out tokens.")
+            self.claims.append(Claim("note", text))
         claims = [*self.claims, *chain(*map(cautions, sides)), examples(self.survey, self.claims, sides)]
         evidence = {
             "aspects": list(self.survey.aspects),
@@ -73,12 +94,14 @@ class _Draft:
 
     def summarise(self, side: Side) -> None:
         survey, main = self.survey, _main_words(side)
-        offered = [each for each in survey.significant(side.members, side.near) if not _restates(each, main)]
-        weights = survey.select(side.members, side.near, offered, _MOST_CONTRASTS - side.ordered, [main])
+        offered = survey.significant(side.members, side.near, leads=True)
+        offered = [each for each in offered if not _restates(each, main)]
+        weights = survey.select(side.members, side.near, offered, _MOST_CONTRASTS, [main])
         fields = {each.field for each in weights if each.sign > 0}
         typical = [each for each in self.typical(side, main) if each.field not in fields]
         typical = survey.unlike(side.members + side.elsewhere, typical, list(weights))
-        typical = typical[: max(0, _ENOUGH_CLAIMS - len(weights))]
+        firm = sum(not each.tentative for each in weights)
+        typical = typical[: max(0, _ENOUGH_CLAIMS - max(firm, len(weights) - 2))]
         weights = survey.select(side.members, side.near, [], 0, [*weights, *typical])
         self.identify(side, 0, _("These {count} tokens are {words}."), weights.pop(main))
         if side.ordered:
@@ -87,12 +110,12 @@ class _Draft:
             share = survey.share(finding, side.everyone)
             text = _("All of them {predicate}.") if share == 1 else _("{share} of them {predicate}.")
             text = text.format(predicate=predicate(finding), share=percent(share))
-            read = survey.share(finding, side.members)
-            self.add("is", text, finding, weight=weights.pop(finding), side=0, share=read)
-        for number, finding in enumerate(sorted(weights, key=lambda each: -each.sign)):
-            text = self.against(_(_CONTRASTS[number == 0, finding.sign]), finding, side.everyone, side.near)
-            read = survey.share(finding, side.members)
-            majority = {"share": read} if finding.sign > 0 and read >= 0.5 else {}
+            self.add("is", text, finding, weight=weights.pop(finding), side=0, **self.seen(finding, side))
+        for number, finding in enumerate(sorted(weights, key=lambda each: (each.tentative, -each.sign))):
+            texts, ours = (_LEADS, side.members) if finding.tentative else (_CONTRASTS, side.everyone)
+            text = self.against(_(texts[number == 0, finding.sign]), finding, ours, side.near)
+            seen = self.seen(finding, side)
+            majority = seen if finding.sign > 0 and seen["share"] >= 0.5 and not finding.tentative else {}
             self.add("is", text, finding, weight=weights[finding], side=0, **majority)
         if not weights and survey.share(main, side.near) > 0.8:
             text = _("Nothing that was looked at sets them apart from the nearest tokens outside.")
@@ -101,23 +124,20 @@ class _Draft:
     def compare(self, first: Side, second: Side) -> None:
         self.identify(first, 0, _("The first has {count} tokens, {words}."), 1)
         self.identify(second, 1, _("The second has {count} tokens, {words}."), 1)
-        weights = self.survey.contrast(*exclusive(first, second), _MOST_CONTRASTS)
+        weights = self.survey.contrast(*exclusive(first, second), _MOST_CONTRASTS, leads=True)
         for finding, weight in weights.items():
-            if finding.sign > 0:
-                text = _("More tokens of the first {predicate} ({ours} against {theirs}).")
-            else:
-                text = _("More tokens of the second {predicate} ({theirs} against {ours}).")
-            text = self.against(text, finding, first.everyone, second.everyone)
+            groups = exclusive(first, second) if finding.tentative else (first.everyone, second.everyone)
+            text = self.against(_(_DIFFERENCES[finding.tentative, finding.sign]), finding, *groups)
             self.add("differs", text, finding, weight=weight)
         if not weights:
             text = _("No difference between them is larger than chance would give.")
             self.claims.append(Claim("alike", text, {"aspects": list(self.survey.aspects)}))
         for finding in self.typical(first, _main_words(first)):
-            if (least := min(self.survey.share(finding, side.members) for side in (first, second))) >= 0.6:
+            if min(self.survey.share(finding, side.members) for side in (first, second)) >= 0.6:
                 text = _("In both, many {predicate} ({ours} and {theirs}).")
                 text = self.against(text, finding, first.everyone, second.everyone)
-                for number in (0, 1):
-                    self.add("is", text, finding, weight=0, side=number, share=least)
+                for number, side in enumerate((first, second)):
+                    self.add("is", text, finding, weight=0, side=number, **self.seen(finding, side))
                 break
         for number, side in enumerate((first, second)):
             if side.ordered:
@@ -144,7 +164,7 @@ class _Draft:
         elif covered < 1:
             words = _("mostly {words}").format(words=words)
         text = text.format(count=counts.total(), words=words)
-        self.add("is", text, main, weight=weight, side=number, share=self.survey.share(main, side.members))
+        self.add("is", text, main, weight=weight, side=number, **self.seen(main, side))
 
     def follow(self, side: Side, number: int, name: str) -> None:
         start, end = side.ends()
@@ -158,6 +178,13 @@ class _Draft:
             self.add("trend", text, finding, weight=weight, side=number)
         if not weights:
             text = _("No change along {name} is larger than chance would give.").format(name=name)
+            if side.kind == "edge":
+                text = _(
+                    "Along {name}, from the {first} only in the first node through the {shared} shared to the "
+                    "{second} only in the second, no change is larger than chance would give."
+                ).format(
+                    name=name, **dict(zip(("first", "shared", "second"), map(len, side.counted), strict=True))
+                )
             self.claims.append(Claim("steady", text, {"aspects": list(self.survey.aspects), "side": number}))
 
     def course(self, finding: Finding, side: Side) -> str:
@@ -178,8 +205,12 @@ class _Draft:
     def percent(self, finding: Finding, usages: list[Usage]) -> str:
         return percent(self.survey.share(finding, usages))
 
+    def seen(self, finding: Finding, side: Side) -> dict[str, float]:
+        return {"share": self.survey.share(finding, side.members), "of": len(side.members)}
+
     def add(self, kind: str, text: str, finding: Finding, **data: object) -> None:
-        self.claims.append(Claim(kind, text, {"rule": finding.rule, **data}))
+        marks = {"tentative": True} if finding.tentative else {}
+        self.claims.append(Claim(kind, text, {"rule": finding.rule, **data, **marks}))
 
 
 def _main_words(side: Side) -> Finding:

@@ -1,14 +1,15 @@
 """Find what tells two sets of tokens apart.
 
 Every fact is put to Fisher's exact test. The p-values are corrected by Benjamini and Hochberg's procedure,
-weighted so that each field counts alike: hundreds of context words would otherwise drown seven places.
+weighted so that each field counts alike: hundreds of context words would otherwise drown a dozen places.
 Facts that survive are merged by field, and forward selection keeps the few that add to a linear
-discriminant of the two sets.
+discriminant of the two sets. Where those hardly tell the sets apart, it goes on to leads: facts that pass
+only uncorrected, and are marked as tentative.
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -20,11 +21,13 @@ from topolens.analysis.agents.usages import Fact
 Facts = frozenset[Fact]
 
 FALSE_DISCOVERY_RATE = 0.05
+_LEAD_P = 0.1  # two-sided, so 0.05 in the direction claimed
 _LEAST_COUNT = 3
 _LEAST_GAP = 0.03  # between the two shares; a smaller one is not worth a reader's time
 _MOST_VALUES = 4
-_RIDGE = 0.02
+_RIDGE = 0.05
 _LEAST_GAIN = 0.03
+_CLEAR = 2.0  # the squared separation, about an AUC of 0.84, from which no lead is needed
 _MOST_CORRELATION = 0.9  # beyond it, two findings say the same
 
 
@@ -33,6 +36,7 @@ class Finding:
     field: str
     values: tuple[str, ...]
     sign: int  # 1 if it is commoner in the first set
+    tentative: bool = False  # it did not survive the correction
 
     @property
     def rule(self) -> Rule:
@@ -46,8 +50,8 @@ def column(rule: Rule, tokens: Sequence[Facts]) -> np.ndarray:
     return np.array([not wanted.isdisjoint(facts) for facts in tokens], float)
 
 
-def significant(first: Sequence[Facts], second: Sequence[Facts]) -> list[Finding]:
-    """Strongest first."""
+def significant(first: Sequence[Facts], second: Sequence[Facts], leads: bool = False) -> list[Finding]:
+    """Strongest first. With `leads`, tentative findings follow, from facts that pass only uncorrected."""
     if not first or not second:
         return []
     in_first, in_second = Counter(chain.from_iterable(first)), Counter(chain.from_iterable(second))
@@ -59,15 +63,25 @@ def significant(first: Sequence[Facts], second: Sequence[Facts]) -> list[Finding
     lesser, size = np.where(gaps > 0, twos, ones), np.where(gaps > 0, len(second), len(first))
     p = np.minimum(1, 2 * _lower_tail(lesser, len(first) + len(second), ones + twos, size))
     fields = Counter(field for field, _value in facts)
-    p *= np.array([fields[field] for field, _value in facts]) * len(fields) / len(facts)
-    order = np.argsort(p, kind="stable")
-    passing = np.flatnonzero(p[order] <= FALSE_DISCOVERY_RATE * np.arange(1, len(p) + 1) / len(p))
+    weighted = p * np.array([fields[field] for field, _value in facts]) * len(fields) / len(facts)
+    order = np.argsort(weighted, kind="stable")
+    passing = np.flatnonzero(weighted[order] <= FALSE_DISCOVERY_RATE * np.arange(1, len(p) + 1) / len(p))
+    survivors = order[: passing[-1] + 1 if len(passing) else 0]
+    found = _merged([(facts[index], gaps[index]) for index in survivors])
+    if leads:
+        # Context words are so many that some always pass uncorrected.
+        rest = [at for at in order[len(survivors) :] if facts[at][0] not in ("context", "topic")]
+        likely = _merged([(facts[at], gaps[at]) for at in rest if p[at] <= _LEAD_P])
+        found += [replace(each, tentative=True) for each in likely]
+    return found
+
+
+def _merged(gaps: list[tuple[Fact, float]]) -> list[Finding]:
     groups: dict[tuple[str, int, str], list[str]] = {}
-    for index in order[: passing[-1] + 1 if len(passing) else 0]:
-        field, value = facts[index]
-        if abs(gaps[index]) >= _LEAST_GAP:
+    for (field, value), gap in gaps:
+        if abs(gap) >= _LEAST_GAP:
             alone = value if field in ("place", "topic") else ""
-            groups.setdefault((field, int(np.sign(gaps[index])), alone), []).append(value)
+            groups.setdefault((field, 1 if gap > 0 else -1, alone), []).append(value)
     return [
         Finding(field, tuple(values[:_MOST_VALUES]), sign) for (field, sign, _alone), values in groups.items()
     ]
@@ -106,13 +120,14 @@ def select(
         fresh = np.flatnonzero(~repeats[:, chosen].any(axis=1)).tolist()
         fits = {each: fit([*chosen, each]) for each in fresh}
         gains = {
-            each: fitted @ gaps[[*chosen, each]] - separation
+            each: gain
             for each, fitted in fits.items()
-            if fitted[-1] > 0
+            if fitted[-1] > 0 and (gain := fitted @ gaps[[*chosen, each]] - separation) >= _LEAST_GAIN
         }
-        if not gains or max(gains.values()) < _LEAST_GAIN:
+        firm = [each for each in gains if not findings[each].tentative]
+        if not firm and (not gains or separation >= _CLEAR):
             break
-        chosen.append(max(gains, key=gains.__getitem__))
+        chosen.append(max(firm or gains, key=gains.__getitem__))
     weights = np.maximum(fit(chosen), 0)
     return {
         findings[each]: round(float(weight), 3) * findings[each].sign

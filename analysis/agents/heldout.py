@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.stats import binom, rankdata
+from scipy.stats import hypergeom, rankdata
 
 from topolens.analysis.agents.explanation import Check, Claim
 from topolens.analysis.agents.material import LEAST_MEMBERS, Side, exclusive
@@ -130,8 +130,10 @@ def _fit(judge: Judge, number: int, side: Side) -> Check:
         members = _afford(judge, side.members)
         stated = [claim for claim in judge.about("is", number) if "share" in claim.data]
         for claim in stated:
-            count, share = int(judge.fits(claim, members).sum()), claim.data["share"]
-            if count < share * len(members) / 2 and binom.cdf(count, len(members), share) < MOST_P:
+            count, share, read = int(judge.fits(claim, members).sum()), claim.data["share"], claim.data["of"]
+            # The claimed share is itself from a sample, so this is Fisher's test of two samples.
+            p = hypergeom.cdf(count, len(members) + read, count + round(share * read), len(members))
+            if count < share * len(members) / 2 and p < MOST_P / len(stated):
                 summary = _("Only {count} of {total} held-out members bear out this claim: {claim}")
                 return Check("fit", False, summary.format(count=count, total=len(members), claim=claim.text))
         if stated:  # the other claims set members apart from nearby tokens, not from all

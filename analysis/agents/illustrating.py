@@ -40,7 +40,7 @@ def examples(survey: Survey, claims: list[Claim], sides: list[Side]) -> Claim:
 def keywords(survey: Survey, claims: list[Claim], side: Side) -> list[str]:
     """What the claims name, then the facts most in excess; the last resort counts the tokens."""
     ranked = []
-    for claim in claims:
+    for claim in sorted(claims, key=lambda claim: "tentative" in claim.data):
         if "rule" in claim.data and (claim.kind != "is" or claim.data["weight"] > 0 or "share" in claim.data):
             field, values = claim.data["rule"]["field"], claim.data["rule"]["values"]
             if claim.kind == "is" and field != "word":

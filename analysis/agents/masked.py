@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from topolens.analysis.embeddings.states import fast_products
 from topolens.analysis.loading import LoadedModel, load_model
 from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.errors import InputError
@@ -55,7 +56,8 @@ def _predict(model: LoadedModel, inputs: list[tuple[list[int], int]]) -> list[li
         {"input_ids": [ids for ids, _gap in inputs]}, padding_side="right", return_tensors="pt"
     )
     gaps = (torch.arange(len(inputs)), torch.tensor([gap for _ids, gap in inputs]))
-    logits = network(**batch.to(network.device)).logits[gaps]  # (inputs, vocabulary)
+    with fast_products(network):
+        logits = network(**batch.to(network.device)).logits[gaps]  # (inputs, vocabulary)
     return logits.topk(min(_CONSIDERED, logits.shape[1])).indices.tolist()
 
 

@@ -10,14 +10,13 @@ from collections.abc import Iterator, Set
 from difflib import get_close_matches
 from typing import Any
 
-from topolens.analysis.agents.usages import Fact
+from topolens.analysis.agents.usages import PLACES, Fact
 from topolens.errors import InputError
 from topolens.i18n import _
 
 Rule = dict[str, Any]
 
 TEXT_FIELDS = ("word", "previous", "next", "context", "substitute")
-PLACES = ("first", "last", "early", "late", "deep", "short", "long")
 MOST_CHARACTERS = 2000
 _DEEPEST = 20
 _PIECE = re.compile(r"""\s*("[^"]*"|“[^”]*”|!=|==?|[(),]|(?:[^\s(),=!"“]|!(?!=))+|\S)""")

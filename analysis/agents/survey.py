@@ -48,11 +48,11 @@ class Survey:
         counted = self._affordable(usages) if needs_model(finding.rule) else usages
         return float(self.fits(finding.rule, counted).mean()) if counted else 0.0
 
-    def significant(self, first: list[Usage], second: list[Usage]) -> list[Finding]:
+    def significant(self, first: list[Usage], second: list[Usage], leads: bool = False) -> list[Finding]:
         """With each topic spelled out as its words."""
         return [
             Finding("context", tuple(each.values[0].split()), each.sign) if each.field == "topic" else each
-            for each in significant(self.candidates(first), self.candidates(second))
+            for each in significant(self.candidates(first), self.candidates(second), leads)
         ]
 
     def select(
@@ -60,8 +60,10 @@ class Survey:
     ) -> dict[Finding, float]:
         return select(self._counted(first), self._counted(second), offered, most, given)
 
-    def contrast(self, first: list[Usage], second: list[Usage], most: int) -> dict[Finding, float]:
-        return self.select(first, second, self.significant(first, second), most, [])
+    def contrast(
+        self, first: list[Usage], second: list[Usage], most: int, leads: bool = False
+    ) -> dict[Finding, float]:
+        return self.select(first, second, self.significant(first, second, leads), most, [])
 
     def unlike(self, usages: list[Usage], offered: list[Finding], given: list[Finding]) -> list[Finding]:
         return unlike(self._counted(usages), offered, given)

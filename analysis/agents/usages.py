@@ -19,6 +19,10 @@ from topolens.i18n import _
 Fact = tuple[str, str]
 
 WORD = re.compile(r"\w+(?:['’]\w+)*")
+PLACES = (
+    *("first", "last", "early", "late", "deep", "short", "long", "repeated"),
+    *("after-punctuation", "before-punctuation", "before-number", "before-capital"),
+)
 HELD_OUT_SHARE = 0.4
 _REACH = 300  # characters of context on either side
 _NEIGHBOUR = re.compile(r"\w+(?:['’]\w+)*|\S")
@@ -54,6 +58,7 @@ class Usage:
     def facts(self) -> frozenset[Fact]:
         left, right = WORD.findall(self.before[-_REACH:].lower()), WORD.findall(self.after[:_REACH].lower())
         length = len(left) + 1 + len(right)
+        previous, following = self.neighbours.values()
         places = {
             "first": not left,
             "last": not right,
@@ -62,6 +67,11 @@ class Usage:
             "deep": len(left) >= 10,
             "short": length <= 10,
             "long": length > 20,
+            "repeated": self.word.lower() in left + right,
+            "after-punctuation": bool(previous) and not WORD.match(previous),
+            "before-punctuation": bool(following) and not WORD.match(following),
+            "before-number": following[:1].isdigit(),
+            "before-capital": self.after.lstrip()[:1].isupper() and len(following) > 1,
         }
         return frozenset(
             [

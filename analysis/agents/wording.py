@@ -14,6 +14,11 @@ _PLACES = {
     "deep": (N_("come after ten or more words"), N_("far into sentence")),
     "short": (N_("are in a sentence of at most ten words"), N_("short sentences")),
     "long": (N_("are in a sentence of over twenty words"), N_("long sentences")),
+    "repeated": (N_("are in a sentence that has the same word again"), N_("repeated")),
+    "after-punctuation": (N_("come right after punctuation"), N_("after punctuation")),
+    "before-punctuation": (N_("come right before punctuation"), N_("before punctuation")),
+    "before-number": (N_("come right before a number"), N_("before a number")),
+    "before-capital": (N_("come right before a capitalised word"), N_("before a capital")),
 }
 _FIELDS = {
     "word": (N_("are {values}"), "{value}"),

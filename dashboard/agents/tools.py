@@ -8,6 +8,7 @@ from dash import ALL, MATCH, Input, Output, State, ctx, html, set_props
 from topolens.analysis.agents.angles import ANGLES
 from topolens.analysis.agents.costs import expected_tokens
 from topolens.analysis.agents.explanation import Explanation
+from topolens.analysis.agents.usages import PLACES
 from topolens.dashboard.agents.display import verdict_tag, writer_tag
 from topolens.dashboard.agents.requests import ask, setup_of
 from topolens.dashboard.callbacks import callback, clicked, notify
@@ -164,7 +165,7 @@ def _hypothesis_form(key: str, with_llm: bool) -> list[Any]:
         "previous": _("The word before it. previous.upos is an attribute of that word."),
         "next": _("The word after it. next.upos is an attribute of that word."),
         "context": _("Any other word of the sentence."),
-        "place": "first, last, early, late, deep, short, long",
+        "place": ", ".join(PLACES),
         "substitute": _("One of the five words that a masked model would write in its place."),
     }
     names = [piece for name, meaning in fields.items() for piece in (term(name, meaning), ", ")]

@@ -120,6 +120,7 @@ def test_exchanges_are_stored_reused_and_limited(actor, project, nodes, stub, cl
     stub.script(cut_off())
     with pytest.raises(InputError, match="cut off"):
         explain(nodes[0])
+    actor.session.expire_all()
     written = explain(nodes[0])
     assert (explanation_of(written).writer, written.model) == ("llm", "stub-model")
     logged = client.get(f"/api/v1/runs/{written.id}/exchanges").json()
