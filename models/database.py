@@ -10,13 +10,14 @@ from pydantic_core import to_json
 from sqlalchemy import Engine, create_engine, event, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, SessionTransaction
 
 from topolens import settings
 from topolens.i18n import _
 from topolens.models.schema import Base, all_tables
 
 Row = TypeVar("Row", bound=Base)
+_HELD = "held rows"
 
 
 def _json(value: Any) -> str:
@@ -51,6 +52,19 @@ def transaction() -> Iterator[Session]:
     with Session(engine(), expire_on_commit=False) as session:
         yield session
         session.commit()
+
+
+def held(session: Session, table: type[Row], key: Any) -> Row | None:
+    """Like `session.get`, which forgets a row that nobody refers to; this reads it once in a transaction."""
+    row = session.get(table, key)
+    session.info.setdefault(_HELD, set()).add(row)
+    return row
+
+
+@event.listens_for(Session, "after_transaction_end")
+def _let_go(session: Session, ended: SessionTransaction) -> None:
+    if ended.parent is None:
+        session.info.pop(_HELD, None)
 
 
 def storage_problem(error: BaseException) -> str | None:

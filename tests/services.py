@@ -102,15 +102,19 @@ def command(*arguments):
 class Process:
     """`topolens …` in the present environment, with its output in a file."""
 
-    def __init__(self, *arguments, **environment):
-        self.arguments, self.environment = arguments, os.environ | environment
+    def __init__(self, *arguments, apart=False, **environment):
+        self.arguments, self.apart, self.environment = arguments, apart, os.environ | environment
         self.start()
 
     def start(self):
         self.log = Path(tempfile.mkstemp(prefix="topolens-", suffix=".log")[1])
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                command(*self.arguments), env=self.environment, stdout=log, stderr=log
+                command(*self.arguments),
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=self.apart,
             )
         until(lambda: "is running" in self.output or self.process.poll() is not None, what="the start")
         assert self.process.poll() is None, self.output
@@ -122,7 +126,7 @@ class Process:
     def stop(self):
         self.process.terminate()
         self.process.wait(30)
-        print(self.output)  # pytest shows it when the test fails
+        print(self.output, file=sys.stderr)  # pytest shows it when the test fails
         self.log.unlink()
 
 

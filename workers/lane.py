@@ -53,7 +53,7 @@ def _exit_when_stuck() -> None:
 
 def main(lane: str) -> None:
     configure_logs()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # the one error that RQ lets pass
     for watch in (_exit_with_supervisor, _exit_when_stuck):
         Thread(target=watch, daemon=True).start()
     if lane == "long" and hasattr(os, "nice"):

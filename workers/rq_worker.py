@@ -29,7 +29,7 @@ class LaneWorker(SimpleWorker):
         self.set_state("idle")
 
     def handle_exception(self, job: Job, *exc_info: object) -> None:
-        if exc_info[0] is KeyboardInterrupt:  # RQ catches everything that a job raises
+        if exc_info[0] in (SystemExit, KeyboardInterrupt):  # RQ catches everything that a job raises
             raise SystemExit
         super().handle_exception(job, *exc_info)
 

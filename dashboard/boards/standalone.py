@@ -43,18 +43,16 @@ PAGE = """<!DOCTYPE html>
 <script nonce="{nonce}">new DashRenderer();</script></body></html>"""
 
 # By library or component: the scripts that it needs, each as a package and a path.
-_DCC = ("dash", "dcc/dash_core_components.js"), ("dash", "dcc/dash_core_components-shared.js")
+_SHARED = ("dash", "dcc/dash_core_components-shared.js"), ("dash", "dcc/async-datepicker.js")
 _NEEDS = {
     "dash_html_components": [("dash", "html/dash_html_components.min.js")],
-    "dash_core_components": [*_DCC],
+    "dash_core_components": [("dash", "dcc/dash_core_components.js")],
     "dash_bootstrap_components": [
         ("dash_bootstrap_components", "_components/dash_bootstrap_components.min.js")
     ],
     "dash_cytoscape": [("dash_cytoscape", "dash_cytoscape.min.js")],
-    "Graph": [("plotly", "package_data/plotly.min.js"), ("dash", "dcc/async-graph.js")],
-    "Dropdown": [("dash", "dcc/async-dropdown.js")],
-    "Slider": [("dash", "dcc/async-slider.js")],
-    "RangeSlider": [("dash", "dcc/async-slider.js")],
+    "Graph": [("plotly", "package_data/plotly.min.js"), *_SHARED, ("dash", "dcc/async-graph.js")],
+    "Dropdown": [*_SHARED, ("dash", "dcc/async-dropdown.js")],
 }
 
 

@@ -21,7 +21,7 @@ STATUSES = {
     "failed": (N_("failed"), "bad"),
     "cancelled": (N_("cancelled"), "warn"),
 }
-QUICK_MS, SLOW_MS = 150, 700
+QUICK_MS, SLOW_MS = 150, 1500
 
 
 def status_tag(run: Run) -> html.Span:
@@ -57,7 +57,8 @@ def run_progress(actor: Actor, run: Run, signal: str | dict[str, Any] | None = N
 def _state(actor: Actor, run: Run) -> tuple[Any, Any, str]:
     if run.status not in (*ACTIVE, "done"):
         return [status_tag(run), " ", reworded(run.message)], None, _("Retry")
-    step = next((step for step in runs.lineage(actor.session, run) if step.status != "done"), run)
+    chain = runs.lineage(actor.session, run) if run.status == "queued" else []
+    step = next((step for step in chain if step.status != "done"), run)
     doing = _("waiting for a worker") if step.status == "queued" else reworded(step.message)
     label = f"{_(kinds()[step.kind].title)}{' · ' if doing else ''}{doing}"
     unknown = not step.progress
@@ -86,5 +87,6 @@ def follow(actor: Actor, ticks: int | None, clicks: int | None, watch: dict[str,
             set_props(watch["signal"], {"data": {"run": run.id, "at": now().isoformat()}})
         else:
             go_to()
-    quick = (now() - run.created_at).total_seconds() < 3
-    return *_state(actor, run), QUICK_MS if quick else SLOW_MS, -1 if run.status in ACTIVE else 0
+    # The longer it has taken, the less a moment's delay matters.
+    pause = min(max(QUICK_MS, int(150 * (now() - run.created_at).total_seconds())), SLOW_MS)
+    return *_state(actor, run), pause, -1 if run.status in ACTIVE else 0

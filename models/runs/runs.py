@@ -1,9 +1,10 @@
 """What people do with runs: ask for, find, trace, cancel and retry them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from topolens.errors import InputError
@@ -14,6 +15,10 @@ from topolens.models.schema import new_id, now
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.models.team.tables import Role
+
+_links = select(RunInput).filter_by(run_id=bindparam("run")).cte(recursive=True)
+_links = _links.union(select(RunInput).join(_links, RunInput.run_id == _links.c.input_id))
+_ANCESTRY = select(_links.c.run_id, Run).join(Run, Run.id == _links.c.input_id).order_by(_links.c.name)
 
 
 def get(actor: Actor, run_id: str, *kinds: str, role: Role = "viewer") -> Run:
@@ -95,9 +100,12 @@ def source(run: Run, name: str) -> Run:
 def lineage(session: Session, run: Run) -> list[Run]:
     """The run and all that it was made from, each after its own inputs."""
     chain: dict[str, Run] = {}
+    sources = defaultdict(list)
+    for run_id, made_from in session.execute(_ANCESTRY, {"run": run.id}):
+        sources[run_id].append(made_from)
 
     def visit(step: Run) -> None:
-        for made_from in inputs(session, step).values():
+        for made_from in sources[step.id]:
             if made_from.id not in chain:
                 visit(made_from)
         chain[step.id] = step

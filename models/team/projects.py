@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from topolens.errors import ForbiddenError, InputError, NotFoundError
 from topolens.i18n import N_, _
-from topolens.models.database import get_or_insert
+from topolens.models.database import get_or_insert, held
 from topolens.models.provenance import activity
 from topolens.models.schema import Base, new_id
 from topolens.models.team.accounts import checked_name
@@ -30,7 +30,7 @@ def _missing() -> NotFoundError:
 
 
 def role_in(actor: Actor, project_id: str) -> str | None:
-    membership = actor.session.get(Membership, (project_id, actor.user.id))
+    membership = held(actor.session, Membership, (project_id, actor.user.id))
     return membership.role if membership else None
 
 
@@ -54,7 +54,7 @@ def require(actor: Actor, project_id: str, role: Role = "viewer", even_archived:
 
 def fetch(actor: Actor, table: type[Row], row_id: str, role: Role = "viewer") -> Row:
     """A row of any table with a `project_id`, if the actor has at least this role in its project."""
-    row: Any = actor.session.get(table, row_id)
+    row: Any = held(actor.session, table, row_id)
     if row is None:
         raise _missing()
     require(actor, row.project_id, role)

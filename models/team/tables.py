@@ -75,7 +75,7 @@ class Membership(Base):
     role: Mapped[str]
 
     user: Mapped[User] = relationship()
-    project: Mapped[Project] = relationship()
+    project: Mapped[Project] = relationship(lazy="joined", innerjoin=True)  # each permission check needs it
 
 
 class Invite(Base):

@@ -14,7 +14,6 @@ def test_a_reset_a_new_password_a_token_and_signing_out(page, open_page, actor, 
     page.locator("tr", has_text=login).get_by_role("button", name="Reset password").click()
     theirs = open_page(None)
     theirs.goto(page.locator(".secret-box code").inner_text())
-    page.screenshot(path="/tmp/pshots/admin.png")  # SHOT
     theirs.get_by_label("New password").fill("the first password")
     press(theirs, "Save and sign in")
     theirs.locator(".shell-bar .account").click()
@@ -26,7 +25,6 @@ def test_a_reset_a_new_password_a_token_and_signing_out(page, open_page, actor, 
     theirs.get_by_label("What it is for").fill("A script")
     press(theirs, "Create token")
     token = {"Authorization": f"Bearer {theirs.locator('.secret-box code').inner_text()}"}
-    theirs.screenshot(path="/tmp/pshots/account.png", full_page=True)  # SHOT
     assert page.request.get("/api/v1/me", headers=token).json()["login"] == login
     press(theirs, "Revoke")
     expect(theirs.locator("#token-list")).to_be_empty()

@@ -32,7 +32,6 @@ def test_two_people_edit_one_note_and_nothing_is_lost(page, open_page, actor, pr
     press(page, "Save note")
     expect(page.locator(".note-banner")).to_contain_text("Theirs")
     expect(page.locator(".note-history details[open]")).to_contain_text("Mine")
-    page.screenshot(path="/tmp/pshots/conflict.png", full_page=True)  # SHOT
     page.locator("textarea").first.fill("Mine and theirs")
     press(page, "Save note")
     expect(other.locator("article.note")).to_contain_text("Mine and theirs")
@@ -62,7 +61,6 @@ def test_a_note_shows_on_another_graph_with_its_overlap(page, actor, project):
     page.locator(".note-mark.carried", has_text="duration").click()
     expect(mapper.side.locator("article.note")).to_contain_text("tokens sit together here")
     mapper.side.locator("article.note").scroll_into_view_if_needed()
-    page.screenshot(path="/tmp/pshots/carried.png")  # SHOT
     for step in "jj":  # replacing the panel must not upset Dash
         page.keyboard.press(step)
         expect(page.get_by_label("Your note")).to_be_visible()

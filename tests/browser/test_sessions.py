@@ -52,8 +52,6 @@ def test_the_queue_works_by_keyboard_and_a_draft_survives_a_reload(page, actor, 
     page.reload()
     on_target(page, 1)
     expect(page.get_by_label("Your correction")).to_have_value("Better words.")
-    page.wait_for_timeout(1500)
-    page.screenshot(path="/tmp/pshots/queue2.png")  # SHOT
 
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("“sense z” is not a choice")
@@ -87,7 +85,6 @@ def test_a_viewer_follows_the_presenter(page, open_page, actor, project, session
     expect(follower.title).to_contain_text("Node 0")
     leader.cy("zoom(3) && 0")
     until(lambda: follower.cy("zoom()") == pytest.approx(3, rel=0.05), 20, "the zoom")
-    viewer.screenshot(path="/tmp/pshots/follow.png")  # SHOT
 
     viewer.get_by_role("button", name="Stop").click()
     page.get_by_role("link", name="Notes", exact=True).click()

@@ -31,12 +31,10 @@ def joined(owner, page, name, role):
     owner.locator("#invite-role").select_option(role)
     button(owner, "Create invite link").click()
     expect(owner.locator("#member-list")).to_contain_text(name)
-    owner.screenshot(path="/tmp/pshots/settings.png", full_page=True)  # SHOT
     page.goto(owner.locator(".secret-box code").inner_text())
     page.get_by_label("Your name").fill(name)
     page.get_by_label("User name").fill(name.lower())
     page.get_by_label("New password").fill("several plain words")
-    page.screenshot(path="/tmp/pshots/invite.png")  # SHOT
     button(page, "Create account and join").click()
     expect(page.locator(".shell-bar .account")).to_have_text(name)
     return page
@@ -50,7 +48,6 @@ def annotate(page, keys):
         expect(page.locator(".agent-words")).to_contain_text("Agent: the built-in explainer")
         expect(page.locator(".question").first).to_be_focused()
         page.keyboard.type(pressed)
-        page.screenshot(path="/tmp/pshots/queue.png")  # SHOT
         page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing left for you")).to_be_visible()
 
@@ -72,7 +69,6 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     button(owner, "Accept or correct").click()
     expect(owner.locator(".ask")).to_have_count(2)
     owner.get_by_label("Owner").uncheck()
-    owner.screenshot(path="/tmp/pshots/setup.png", full_page=True)  # SHOT
     button(owner, "Start session").click()
     until(lambda: len(runs.search(actor, project.id, ["explanation"], ["done"])) == 3, what="explanations")
 
@@ -80,13 +76,10 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     annotate(annotator, ["11", "21", "21"])
     expect(owner.locator("#session-live")).to_contain_text("6 of 6 answers")
     expect(owner.locator(".session-people li", has_text="Annotator")).to_contain_text("here")
-    owner.screenshot(path="/tmp/pshots/open.png", full_page=True)  # SHOT
     owner.once("dialog", lambda dialog: dialog.accept())
     button(owner, "Close session").click()
     # Two of three labels agree; by chance 18 of 30 pairs would differ.
     expect(owner.locator("tr", has_text="Which sense").first).to_contain_text("2 of 30.44")
-    owner.wait_for_timeout(2000)
-    owner.screenshot(path="/tmp/pshots/closed.png", full_page=True)  # SHOT
     owner.locator(".ruling", has_text="place").click()
     expect(owner.locator(".answers")).to_contain_text("placeadjudicated")
     owner.get_by_label("Attribute name").fill("Agreed sense")
@@ -104,17 +97,13 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     editor.get_by_label("Your note").fill("Both of us read it as *time*.")
     editor.get_by_text("Keywords, tags, finding").click()
     editor.get_by_label("Claim").fill(CLAIM)
-    editor.screenshot(path="/tmp/pshots/mapper.png")  # SHOT
     button(editor, "Save note").click()
     expect(editor.locator(".note-claim")).to_have_text(CLAIM)
 
     button(owner, "Notes").click()
     expect(button(owner, "Open the finding")).to_be_visible()
-    owner.screenshot(path="/tmp/pshots/notes.png", full_page=True)  # SHOT
     button(owner, "Open the finding").click()
     expect(owner.locator(".run-chain")).to_contain_text("Uploaded file: ambiguous-words.csv")
-    owner.wait_for_timeout(2000)
-    owner.screenshot(path="/tmp/pshots/note.png", full_page=True)  # SHOT
     button(owner, "Review and reproduce").click()
     button(owner, "Approve").click()
     expect(owner.locator(".review-standing")).to_contain_text(re.compile("approved", re.IGNORECASE))
@@ -135,7 +124,5 @@ def test_from_a_session_to_an_approved_reproduced_and_shared_finding(open_page, 
     expect(visitor.get_by_text(re.compile("approved", re.IGNORECASE))).to_be_visible()
     visitor.goto(finding)
     expect(visitor.get_by_role("heading", name="Sign in")).to_be_visible()
-    visitor.screenshot(path="/tmp/pshots/signin.png")  # SHOT
     owner.goto("/")
     owner.wait_for_selector(".project-card")
-    owner.screenshot(path="/tmp/pshots/home.png", full_page=True)  # SHOT

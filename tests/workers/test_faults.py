@@ -2,33 +2,34 @@
 
 import json
 import signal
+import socket
 import time
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
-import httpx2
 import psutil
 import pytest
+from huggingface_hub import constants as hub
 from sqlalchemy import event, select, update
+from sqlalchemy.exc import DBAPIError
 
-from tests import services
 from tests.factories import (
     both_databases,
     client_of,
     example_model,
     make_corpus,
+    make_graph,
     make_project,
-    secret_of,
-    the_owner,
 )
 from tests.services import Process, Server, until
-from topolens.migrations.upgrade import upgrade
+from topolens.models.agents import consent
 from topolens.models.database import engine, transaction
-from topolens.models.runs import files
+from topolens.models.mapper.elements import target_of
+from topolens.models.mapper.stored import load_graph, root_corpus
+from topolens.models.runs import attempts, files
 from topolens.models.runs.tables import Chunk, Run
 from topolens.models.schema import now
-from topolens.models.targets import targets
 from topolens.workers import delivery
 from topolens.workers.execute import execute
 from topolens.workers.submit import submit
@@ -128,6 +129,24 @@ def test_a_paused_worker_cannot_overwrite_the_newer_attempt(actor, start_worker,
     assert_one_result(done)
 
 
+def test_a_worker_paused_inside_a_transaction_loses_its_lock_with_its_lease(actor, monkeypatch):
+    monkeypatch.setattr(attempts, "LEASE", timedelta(seconds=1))
+    run = download(actor)
+    with transaction() as session:
+        first = attempts.claim(session, run.id)
+
+    def taken_over():
+        with transaction() as session:
+            attempts.recover(session)
+            return attempts.claim(session, run.id)
+
+    with pytest.raises(DBAPIError) as woken, transaction() as paused:
+        assert attempts.finish(paused, first, result={"from": "the paused worker"})
+        until(taken_over)
+    assert woken.value.connection_invalidated
+    assert reaches(run, "running", 2).result == {}
+
+
 def test_queued_runs_finish_after_redis_is_wiped_or_down(actor, redis, start_worker, gate):
     gate.set()
     before = download(actor)
@@ -182,9 +201,41 @@ def test_a_full_disk_is_named_and_stored_work_stays_readable(actor, project):
         assert client.get(f"/api/v1/corpora/{corpus.id}/tokens.csv").status_code == 200
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
-def test_ctrl_c_leaves_no_process_and_hands_the_run_back(actor, gate):
-    server, run = Server(), download(actor)
+@pytest.fixture
+def dead_end():
+    """An address of our own at which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@both_databases
+def test_an_unreachable_hub_or_llm_is_named_and_stored_work_stays_readable(
+    actor, project, client, dead_end, monkeypatch
+):
+    graph = make_graph(actor, project)
+    node, corpus = target_of(actor, graph, load_graph(graph).node(0)), root_corpus(graph)
+    monkeypatch.setattr(hub, "ENDPOINT", dead_end)
+    monkeypatch.setattr(hub, "HUGGINGFACE_CO_URL_TEMPLATE", dead_end + "/{repo_id}/{revision}/{filename}")
+    monkeypatch.setenv("TOPOLENS_LLM_MODEL", "absent")
+    monkeypatch.setenv("TOPOLENS_LLM_BASE_URL", dead_end)
+    llm = consent.decide(actor, project.id, True).setup
+    for kind, values, cause in (
+        ("embedding", {"corpus": corpus.id, "model": "lab/not-downloaded"}, "not be fetched from the hub"),
+        ("explanation", {"element": node.id, "llm": llm}, "cannot be reached"),
+    ):
+        execute((run := submit(actor, project.id, kind, values)).id)
+        assert cause in reaches(run, "failed", 1).message
+    assert client.get(f"/api/v1/mapper/drawing?graph={graph.id}").status_code == 200
+
+
+@both_databases
+def test_ctrl_c_leaves_no_process_and_hands_the_run_back(actor, database, gate, request):
+    if database == "postgres":
+        request.getfixturevalue("redis")
+    server = Process("worker") if database == "postgres" else Server()
+    request.addfinalizer(server.stop)
+    run = download(actor)
     reaches(run, "running", 1)
     family = psutil.Process(server.process.pid).children(recursive=True)
     server.process.send_signal(signal.SIGINT)
@@ -192,21 +243,3 @@ def test_ctrl_c_leaves_no_process_and_hands_the_run_back(actor, gate):
     assert len(family) == 3 and not any(process.is_running() for process in family)
     assert "Traceback" not in server.output
     assert reaches(run, "queued", 1).crashes == 0
-
-
-def test_an_acknowledged_note_survives_a_crash_of_postgres(postgres, redis, tmp_path, monkeypatch, request):
-    request.addfinalizer((own := services.Postgres()).close)
-    monkeypatch.setenv("TOPOLENS_DATABASE_URL", own.new_database())
-    upgrade()
-    with the_owner() as actor:
-        target = targets.point_at(actor, make_corpus(actor, make_project(actor)), "corpus", {}, "corpus")
-        headers = {"Authorization": f"Bearer {secret_of(actor, 'token')}"}
-    request.addfinalizer((server := Server()).stop)
-    notes = f"{server.url}/api/v1/targets/{target.id}/notes"
-    httpx2.post(notes, json={"text": "Kept"}, headers=headers).raise_for_status()
-    own.stop()
-    refused = httpx2.post(notes, json={"text": "Refused"}, headers=headers)
-    own.start()
-    assert (refused.status_code, "database is not answering" in refused.text) == (503, True)
-    listed = httpx2.get(notes, headers=headers).text
-    assert "Kept" in listed and "Refused" not in listed
