@@ -1,25 +1,24 @@
 """How often the verifier passes true explanations, and false ones, on STREUSLE.
 
-    python -m benchmarks.verification [--layers 4,8,12] [--elements 40] [--speed]
+    python -m benchmarks.verification [--layers 2,4,6,8,10,12] [--sample 80]
 
 The explainer and the thresholds were tuned on layers 1, 3, 7 and 11.
 """
 
 import argparse
-import shelve
-import time
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 import topolens
 from benchmarks import streusle
+from benchmarks.measuring import print_head, print_row
 from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.consistency import PAPER_THRESHOLD
 from topolens.analysis.agents.explaining import explain, hypothesis
 from topolens.analysis.agents.heldout import RuleJudge, held_out_checks
-from topolens.analysis.agents.keywords import graph_keywords
 from topolens.analysis.agents.material import split
 from topolens.analysis.agents.store import MemoryStore
 from topolens.analysis.agents.survey import Survey
@@ -35,17 +34,6 @@ GENERIC_TEXTS = (
 )
 GENERIC_RULES = ("context = the, a, and, i", "not place = first", "lexcat = P, PRON.POSS, INF.P")
 TARGETS = {"own": "≥ 80%", "another component's": "≤ 5%", "generic text": "≤ 5%", "generic rule": "≤ 5%"}
-
-
-class ShelfStore:
-    def __init__(self, path):
-        self.shelf = shelve.open(path)  # noqa: SIM115 (open until the benchmark ends)
-
-    def get(self, keys):
-        return {key: self.shelf[key] for key in keys if key in self.shelf}
-
-    def put(self, values):
-        self.shelf.update(values)
 
 
 def cloud_of(layer):
@@ -69,14 +57,16 @@ def main_word(element):
 
 
 def cases(element, peers, random):
-    """(the rows that it counts in, an explanation, the element to test it on)"""
+    """(the rows that it counts in, an explanation, the element or two to test it on)"""
     graph, own = element.graph, explain(element)
     component = next(nodes for nodes in graph.components if element.nodes[0] in nodes)
     strangers = [
         peer for peer in peers if peer.kind == element.kind and not np.isin(peer.rows, element.rows).any()
     ]
     changes = any(claim.kind == "trend" for claim in own.claims)
-    yield ["own", f"own, {element.kind}s", *["own, where a change is claimed"] * changes], own, element
+    leads = any("tentative" in claim.data for claim in own.claims)
+    names = ["own", f"own, {element.kind}s", f"own, layer {graph.cloud.layer:2}"]
+    yield [*names, *["own, with a change"] * changes, *["own, with leads"] * leads], own, element
     yield ["own, labels hidden"], explain(element, aspects=NO_LABELS), element
     donors = {
         "another component's": [peer for peer in strangers if peer.nodes[0] not in component],
@@ -87,11 +77,15 @@ def cases(element, peers, random):
             donor = group[random.integers(len(group))]
             yield [name], explain(donor), element
             yield [f"{name}, labels hidden"], explain(donor, aspects=NO_LABELS), element
+            if name == "same word's" and element.kind == "node":
+                comparison = explain(element, donor)
+                yield ["comparison of same-word nodes"], comparison, element, donor
+                yield ["comparison, tested backwards"], comparison, donor, element
     yield ["generic text"], replace(own, text=str(random.choice(GENERIC_TEXTS)), keywords=[]), element
     yield ["generic rule"], hypothesis(str(random.choice(GENERIC_RULES)), element), element
     if changes:
         join = graph.edge if element.kind == "edge" else graph.path
-        yield ["the same, tested backwards"], own, join(element.nodes[-1], element.nodes[0])
+        yield ["own, with a change, tested backwards"], own, join(element.nodes[-1], element.nodes[0])
 
 
 def against_fewer_outsiders(element):
@@ -103,66 +97,44 @@ def against_fewer_outsiders(element):
 
 def rates(graphs, count, store):
     random = np.random.default_rng(0)
-    quick, full, paper, kept = defaultdict(list), defaultdict(list), defaultdict(list), []
-    for graph in graphs:
-        elements = elements_of(graph, random)
-        chosen = set(random.permutation(len(elements))[:count].tolist())
+    quick, full, paper = defaultdict(list), defaultdict(list), defaultdict(list)
+    kept, overturned = [], []
+    peers = {graph: elements_of(graph, random) for graph in graphs}
+    everything = list(chain(*peers.values()))
+    chosen = {everything[number] for number in random.permutation(len(everything))[:count]}
+    for graph, elements in peers.items():
         print(f"layer {graph.cloud.layer}: {graph}, {len(elements)} elements", flush=True)
-        for number, element in enumerate(elements):
+        for element in elements:
             quick["own, against fewer outsiders"].append(against_fewer_outsiders(element))
-            for names, explanation, tested in cases(element, elements, random):
-                alone = verify(explanation, tested, sample=0)
-                result = verify(explanation, tested, store=store) if number in chosen else None
+            for names, explanation, *tested in cases(element, elements, random):
+                alone = verify(explanation, *tested, sample=0)
+                result = verify(explanation, *tested, store=store) if element in chosen else None
+                if result and "own" in names and alone.verdict == "supported":
+                    overturned.append(result.verdict != "supported")
                 for name in names:
                     quick[name].append(alone.verdict == "supported")
                     if result:
                         full[name].append(result.verdict == "supported")
                         paper[name].append((result.consistency or 0) >= PAPER_THRESHOLD)
                         kept += [result.share_kept] if name == "own" and result.perturbations else []
-    print("| Explanation | Target | Supported | Paper's score ≥ 0.8 | Held-out tests alone |")
+    print_head("Explanation", "Target", "Supported", "Paper's score ≥ 0.8", "Held-out tests alone")
     for name in sorted(quick):
-        cells = [name, TARGETS.get(name, ""), *(rate(column[name]) for column in (full, paper, quick))]
-        print(f"| {' | '.join(cells)} |")
+        print_row(name, TARGETS.get(name, ""), *(rate(column[name]) for column in (full, paper, quick)))
     print(f"sentences with a version that stayed: {np.mean(kept or [np.nan]):.0%}")
+    print(f"own explanations that passed the held-out tests but not the control: {rate(overturned)}")
 
 
 def rate(results):
     return f"{np.mean(results):.1%} of {len(results)}" if results else "–"
 
 
-def speed(cloud):
-    def timed(name, target, work):
-        start = time.perf_counter()
-        result = work()
-        print(f"{name}: {time.perf_counter() - start:.2f} s (target {target})", flush=True)
-        return result
-
-    graph, store = topolens.mapper(cloud), MemoryStore()
-    sizes = np.array([len(rows) for rows in graph.nodes])
-    largest, middling = graph.component(0), graph.node(int(np.abs(sizes - 50).argmin()))
-    first = timed(f"first explanation, {len(largest.rows)} tokens", "0.5 s", lambda: explain(largest))
-    second = timed(f"next explanation, {len(middling.rows)} tokens", "0.5 s", lambda: explain(middling))
-    timed("first verification, loading the models", "10 s", lambda: verify(first, largest, store=store))
-    timed("another element's first verification", "10 s", lambda: verify(second, middling, store=store))
-    timed("the same again, from the cache", "none", lambda: verify(second, middling, store=store))
-    fresh = topolens.mapper(replace(cloud))
-    timed(f"keywords for {fresh}", "5 s", lambda: graph_keywords(fresh))
-    timed("their verification", "none", lambda: graph_keywords(fresh, verified=True))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--layers", default="4,8,12")
-    parser.add_argument("--elements", type=int, default=40, help="per layer, to verify with perturbations")
-    parser.add_argument("--cache", help="a file that keeps perturbations between runs")
-    parser.add_argument("--speed", action="store_true", help="time the first layer instead")
+    parser.add_argument("--layers", default="2,4,6,8,10,12")
+    parser.add_argument("--sample", type=int, default=80, help="elements to verify with perturbations too")
     options = parser.parse_args()
-    layers = [cloud_of(int(layer)) for layer in options.layers.split(",")]
-    if options.speed:
-        speed(layers[0])
-    else:
-        store = ShelfStore(options.cache) if options.cache else MemoryStore(10**6)
-        rates([topolens.mapper(cloud) for cloud in layers], options.elements, store)
+    graphs = [topolens.mapper(cloud_of(int(layer))) for layer in options.layers.split(",")]
+    rates(graphs, options.sample, MemoryStore(10**6))
 
 
 if __name__ == "__main__":

@@ -180,8 +180,8 @@ class _Draft:
             text = _("No change along {name} is larger than chance would give.").format(name=name)
             if side.kind == "edge":
                 text = _(
-                    "Along {name}, from the {first} only in the first node through the {shared} shared to the "
-                    "{second} only in the second, no change is larger than chance would give."
+                    "Along {name}, from the {first} only in the first node through the {shared} shared to "
+                    "the {second} only in the second, no change is larger than chance would give."
                 ).format(
                     name=name, **dict(zip(("first", "shared", "second"), map(len, side.counted), strict=True))
                 )
