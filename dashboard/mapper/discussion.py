@@ -20,7 +20,7 @@ from topolens.i18n import _, numeral, reworded
 from topolens.models.mapper.elements import target_of
 from topolens.models.notes.carrying import Place, graph_notes
 from topolens.models.notes.tables import Note
-from topolens.models.provenance import activity
+from topolens.models.provenance import log
 from topolens.models.runs.tables import Run
 from topolens.models.targets import targets
 from topolens.models.targets.tables import Target
@@ -51,7 +51,7 @@ def _figures(scene: Scene) -> list[Any]:
 
 def _noted(scene: Scene, placed: list[tuple[Note, Place]]) -> list[Any]:
     links = []
-    for note, place in placed[-MOST_NOTED:]:
+    for note, place in placed:
         words = ", ".join(note.current.keywords) or note.current.claim or note.current.text
         selection = written(scene.graph, place.kind, place.nodes, note.target_id)
         links.append(action(words[:120], "set", css="btn-link mapper-noted", select=selection))
@@ -81,14 +81,15 @@ def discuss(actor: Actor, asked: dict[str, Any]) -> tuple[Any, ...]:
     element = _target(actor, scene, run, view.select)
     target = element or targets.point_at(actor, run, "graph", {}, describe(run))
     address = f"/projects/{run.project_id}/mapper?{urlencode(asked)}"
-    activity.record(actor, run.project_id, "view", url=address, label=target.label)
+    if len(address) <= log.MAX_FACT:
+        log.record_view(actor, run.project_id, address, target.label)
     pin, notes = (
         pin_button(actor, target, view.model_dump(include=PINNED, exclude_defaults=True)),
         notes_on(actor, target),
     )
     if element:
         return element_panel(actor, element, _target(actor, scene, run, view.compare)), notes, pin, None
-    placed = graph_notes(actor, run)
+    placed = graph_notes(actor, run, MOST_NOTED)
     session = projects.may(actor, run.project_id, "editor") and html.A(
         _("Annotate as a team"),
         href=f"/projects/{run.project_id}/sessions/new?graph={run.id}",

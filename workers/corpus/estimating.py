@@ -38,6 +38,7 @@ class Shape:
     depth: int
     width: int
     inner: int
+    vocabulary: int = 0
 
     @property
     def layer_flops(self) -> int:
@@ -93,7 +94,8 @@ def model_shape(model: str, fetch: bool = False) -> Shape | None:
 
         width = int(first("hidden_size", "n_embd", "dim", "d_model"))
         inner = int(first("intermediate_size", "n_inner", "hidden_dim") or 4 * width)
-        return Shape(int(first("num_hidden_layers", "n_layer", "n_layers", "num_layers")), width, inner)
+        depth = int(first("num_hidden_layers", "n_layer", "n_layers", "num_layers"))
+        return Shape(depth, width, inner, int(first("vocab_size") or 0))
     except Exception:  # the run itself will say what is wrong with the model
         return None
 
@@ -159,21 +161,30 @@ def estimate_for(actor: Actor, values: dict[str, Any]) -> Estimate:
     return estimate(corpus, request.parameters, fetch=True)
 
 
+def free_disk() -> int | None:
+    """Bytes left for the database; None on Postgres."""
+    database = engine().url
+    if database.get_backend_name() != "sqlite":
+        return None
+    return shutil.disk_usage(Path(database.database or ".").parent).free
+
+
+def memory_bytes() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
 def why_too_large(rows: int, layers: int, width: int, on_worker: bool) -> str | None:
     layer = 4 * rows * width
     sizes = {"size": size_text(layer * layers), "layer": size_text(layer)}
     advice = _("Choose fewer tokens or layers.")
-    database = engine().url
-    on_sqlite = database.get_backend_name() == "sqlite"
-    if (most := _configured_limit(on_sqlite)) is not None and layer * layers > most:
+    free = free_disk()
+    if (most := _configured_limit(on_sqlite=free is not None)) is not None and layer * layers > most:
         message = _("These vectors need {size}, and the limit is {most} (TOPOLENS_MAX_EMBEDDING_GB).")
         return f"{message.format(**sizes, most=size_text(most))} {advice}"
-    if on_sqlite:
-        free = shutil.disk_usage(Path(database.database or ".").parent).free
-        if layer * layers + min(SPARE_BYTES, layer * layers) > free:
-            message = _("These vectors need {size} and some room to spare, but the disk has {free} free.")
-            return f"{message.format(**sizes, free=size_text(free))} {advice}"
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if free is not None and layer * layers + min(SPARE_BYTES, layer * layers) > free:
+        message = _("These vectors need {size} and some room to spare, but the disk has {free} free.")
+        return f"{message.format(**sizes, free=size_text(free))} {advice}"
+    memory = memory_bytes()
     if on_worker and layer > memory / 2:
         message = _(
             "One layer takes {layer}, too much to build a graph in {memory} of memory. Choose fewer tokens."
