@@ -1,7 +1,7 @@
 """How many planted errors the faithfulness checker catches, and how many true claims it rejects.
 
 python -m benchmarks.faithfulness                 # typed claims, checked in code
-python -m benchmarks.faithfulness --prose 50      # as prose too, through the LLM in TOPOLENS_LLM_*
+python -m benchmarks.faithfulness --prose 30      # as prose too, through the LLM in TOPOLENS_LLM_*
 """
 
 import argparse
@@ -39,21 +39,18 @@ def report(title, pairs, verdict):
     """`verdict` gives True (verified), False (contradicted) or None (not checkable)."""
     rows = defaultdict(Counter)
     for pair in pairs:
-        outcomes = [
-            ("true", verdict(pair.true, pair.facts)),
-            ("false", verdict(pair.false, pair.facts)),
-            "pairs",
-        ]
-        rows[pair.error].update(outcomes)
+        true, false = verdict(pair.true, pair.facts), verdict(pair.false, pair.facts)
+        rows[pair.error].update([("true", true), ("false", false), (true, false), "pairs"])
     rows["all"] = sum(rows.values(), Counter())
-    print(f"{title}\n{'':20} pairs  caught  passed | false alarms  verified")
+    print(f"{title}\n{'':20} pairs  caught  passed | false alarms  verified | both right")
     for error, row in rows.items():
-        caught, passed, alarms, verified = (
+        caught, passed, alarms, verified, both = (
             row[outcome] / row["pairs"]
-            for outcome in (("false", False), ("false", True), ("true", False), ("true", True))
+            for outcome in (("false", False), ("false", True), ("true", False), ("true", True), (True, False))
         )
         print(
-            f"{error:20} {row['pairs']:5}  {caught:6.1%}  {passed:6.1%} | {alarms:12.1%}  {verified:8.1%}",
+            f"{error:20} {row['pairs']:5}  {caught:6.1%}  {passed:6.1%} | {alarms:12.1%}  {verified:8.1%}"
+            f" | {both:10.1%}",
             flush=True,
         )
 

@@ -10,39 +10,40 @@ from random import Random
 from topolens.analysis.agents.explanation import Claim
 from topolens.analysis.narratives.facts import Facts, Series
 
+# None of these was used to develop the extraction; keep it so, or replace them.
 WORDINGS = {
     "top": [
-        "{item} has the highest {measure}.",
-        "The largest {measure} belongs to {item}.",
-        "In terms of {measure}, {item} leads the field.",
-        "What stands out is {item}, whose {measure} is the greatest of all.",
-        "Ranked by {measure}, {item} comes first.",
+        "It is {item} that reaches the highest {measure} here.",
+        "Nothing beats {item} when it comes to {measure}.",
+        "{item} tops the list for {measure}.",
+        "If you look at the {measure}, the clear winner is {item}.",
+        "We find the biggest {measure} at {item}.",
     ],
     "second": [
-        "{item} has the second-highest {measure}.",
-        "By {measure}, the runner-up is {item}.",
-        "{item} ranks second for {measure}.",
+        "Second place for {measure} goes to {item}.",
+        "Only one {measure} is greater than that of {item}.",
+        "With the second largest {measure}, {item} follows the leader.",
     ],
     "value": [
-        "{item} has a {measure} of {value}.",
-        "For {item}, the {measure} comes to {value}.",
-        "A {measure} of {value} was measured for {item}.",
-        "The chart puts the {measure} of {item} at {value}.",
+        "{item} reaches {value} in {measure}.",
+        "At {value}, the {measure} of {item} is worth a look.",
+        "Reading off the {measure} for {item} gives {value}.",
+        "We see {item} with its {measure} of {value}.",
     ],
     "higher": [
-        "{item} has a higher {measure} than {other}.",
-        "The {measure} of {item} exceeds that of {other}.",
-        "Compared with {other}, {item} shows a larger {measure}.",
+        "{item} is ahead of {other} in {measure}.",
+        "The {measure} is greater for {item} than for {other}.",
+        "Next to {other}, {item} has the bigger {measure}.",
     ],
     "lower": [
-        "{item} has a lower {measure} than {other}.",
-        "On {measure}, {item} trails {other}.",
-        "The {measure} of {item} stays below that of {other}.",
+        "{item} lags behind {other} in {measure}.",
+        "The {measure} is smaller for {item} than for {other}.",
+        "{other} outdoes {item} on {measure}.",
     ],
-    "rises": ["The {measure} grows from layer to layer.", "Going deeper, the {measure} tends to climb."],
-    "falls": ["The {measure} shrinks from layer to layer.", "Going deeper, the {measure} tends to drop."],
-    "early": ["The {measure} peaks in the early layers.", "The greatest {measure} is found near the start."],
-    "late": ["The {measure} peaks in the late layers.", "The greatest {measure} is found near the end."],
+    "rises": ["Across the layers, the {measure} builds up.", "Overall, the {measure} increases with depth."],
+    "falls": ["Across the layers, the {measure} dies down.", "Overall, the {measure} decreases with depth."],
+    "early": ["The {measure} is at its height early on.", "The bottom layers hold the peak {measure}."],
+    "late": ["The {measure} is at its height late on.", "The closing layers hold the peak {measure}."],
 }
 MEASURES = {"average": "average score", "drop": "drop in probability"}
 

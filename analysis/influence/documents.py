@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
+from pathlib import Path
 from typing import IO
 
 from topolens.analysis.corpus.corpus import Corpus
@@ -41,11 +42,11 @@ def documents_of(source: Source) -> Iterator[Document]:
     if isinstance(source, Corpus):
         yield from corpus_documents(source)
     elif isinstance(source, str | os.PathLike):
-        if not os.path.isfile(source):
+        if not os.path.isfile(source):  # noqa: PTH113 (a long text makes `Path.is_file` raise)
             message = _("There is no file “{name}”. Give texts as a list.")
             raise InputError(message.format(name=os.fspath(source)[:200]))
-        with open(source, "rb") as file:
-            yield from read_documents(file, os.path.basename(source))
+        with Path(source).open("rb") as file:
+            yield from read_documents(file, Path(source).name)
     else:
         for number, each in enumerate(source, 1):
             if not isinstance(each, Document | str):

@@ -16,6 +16,7 @@ from topolens.analysis.agents.explanation import Claim
 from topolens.analysis.agents.llm import LLM, LLMError, Prompt, quote
 from topolens.analysis.narratives.checking import NUMBER, check_claim
 from topolens.analysis.narratives.facts import Facts
+from topolens.analysis.narratives.wording import DIRECTIONS, MEASURES, PARTS, RELATIONS, Wording
 from topolens.analysis.progress import Progress, silent
 from topolens.analysis.prompts.sequence import sentence_starts
 from topolens.i18n import _
@@ -78,8 +79,8 @@ def split_sentences(text: str) -> list[str]:
     return [part for start, end in pairwise([*starts, len(text)]) if (part := text[start:end].strip())]
 
 
-def mentions(sentence: str, facts: Facts) -> tuple[list[str], list[str]]:
-    """The items that the sentence names, known to the data or not, and its other numbers."""
+def mentions(sentence: str, facts: Facts) -> tuple[list[str], list[str], Wording]:
+    """The items that the sentence names, known to the data or not, its other numbers, and its other words."""
     names = sorted(
         {name for series in facts.series for name in series.names}, key=lambda name: (-len(name), name)
     )
@@ -108,34 +109,45 @@ def mentions(sentence: str, facts: Facts) -> tuple[list[str], list[str]]:
             for match in re.finditer(rf"(?<![\w.]){re.escape(name)}(?!\w|[.,]\d)", rest, re.I):
                 take(match, name)
     items = [item for start in sorted(found) for item in found[start]]
-    return list(dict.fromkeys(items)), list(dict.fromkeys(NUMBER.findall(rest)))
+    return list(dict.fromkeys(items)), list(dict.fromkeys(NUMBER.findall(rest))), Wording(rest)
 
 
-def _form(facts: Facts, items: list[str], numbers: list[str]) -> type[BaseModel]:
+def _form(facts: Facts, items: list[str], numbers: list[str], wording: Wording) -> type[BaseModel]:
     def one_of(*choices: str) -> Any:
         return (Literal[choices], ...)
 
+    def measures(ids: list[str]) -> Any:
+        named = [id for id in wording.named(MEASURES) if id in ids]
+        return one_of(*(named if len(named) == 1 and len(numbers) < 2 else ids))
+
     holding = [series.id for series in facts.series if any(series.named(item) for item in items)]
-    measure = one_of(*(holding or [series.id for series in facts.series]))
+    measure = measures(holding or [series.id for series in facts.series])
     shapes: dict[str, dict[str, Any]] = {}
     if items and numbers:
         shapes["value"] = {"item": one_of(*items), "value": one_of(*numbers), "measure": measure}
     if items:
-        place = {"end": one_of("highest", "lowest"), "place": one_of(*_PLACES)}
+        alone = wording if len(items) == 1 else Wording("")  # with several, a word may be about any of them
+        places = [alone.place] if alone.place else list(_PLACES)
+        place = {"end": one_of(*alone.ends("distance" in holding)), "place": one_of(*places)}
         shapes["rank"] = {"item": one_of(*items), **place, "measure": measure}
     if len(items) > 1 or (items and numbers):
-        other = {"relation": one_of("higher", "lower"), "other": one_of(*items, *numbers)}
+        other = {"relation": one_of(*wording.readings(RELATIONS)), "other": one_of(*items, *numbers)}
         shapes["comparison"] = {"item": one_of(*items), **other, "measure": measure}
-    if ordered := [series.id for series in facts.series if series.order != "none"]:
-        shapes["trend"] = {"direction": one_of("rises", "falls"), "measure": one_of(*ordered)}
-        shapes["position"] = {"part": one_of("early", "middle", "late"), "measure": one_of(*ordered)}
+    ordered = [series.id for series in facts.series if series.order != "none"]
+    moves, lies = wording.named(DIRECTIONS), wording.named(PARTS)
+    if ordered and (moves or not (lies or items)):
+        shapes["trend"] = {"direction": one_of(*wording.readings(DIRECTIONS)), "measure": measures(ordered)}
+    if ordered and (lies or not (moves or items)):
+        shapes["position"] = {"part": one_of(*wording.readings(PARTS)), "measure": measures(ordered)}
     if facts.links and len(items) > 1:
         shapes["link"] = {
             "item": one_of(*items),
             "other": one_of(*items),
             "measure": one_of(facts.series[0].id),
         }
-    shapes["semantic"] = {}
+    # What code can test must not be handed to a judge.
+    if not (shapes and wording.named(MEASURES) and (wording.directed or items)) or wording.interprets:
+        shapes["semantic"] = {}
     kinds = [create_model(kind.title(), kind=one_of(kind), **fields) for kind, fields in shapes.items()]
     claims: Any = list[reduce(or_, kinds)]  # type: ignore[misc,valid-type]
     return create_model("Claims", claims=(claims, Field(max_length=MAX_CLAIMS)))
@@ -168,7 +180,7 @@ def _unread(sentence: str, cause: str) -> Claim:
 
 
 def read_sentence(sentence: str, before: str, facts: Facts, llm: LLM) -> list[Claim]:
-    items, numbers = mentions(sentence, facts)
+    items, numbers, wording = mentions(sentence, facts)
     if not items and numbers:
         items = mentions(before, facts)[0]  # "It scores 0.4."
     items += [
@@ -180,9 +192,11 @@ def read_sentence(sentence: str, before: str, facts: Facts, llm: LLM) -> list[Cl
     lines += [f"Sentence before, for context only: {quote(before)}"] if before else []
     lines += [f"Items: {quote(items)}", f"Sentence: {quote(sentence)}"]
     prompt = Prompt(_SYSTEM, "\n".join(lines), max_tokens=400, purpose="extract claims")
-    replies = llm.ask(prompt, _form(facts, items, numbers)).model_dump()["claims"]
+    replies = llm.ask(prompt, _form(facts, items, numbers, wording)).model_dump()["claims"]
     distinct = [dict(found) for at, found in enumerate(replies) if found not in replies[:at]]
     claims = [_claim(found, sentence, facts, items) for found in distinct]
+    if wording.denies and any(found.kind != "semantic" for found in claims):
+        return [_unread(sentence, _("The sentence says what is not so, which cannot be tested."))]
     # A sentence must not look verified while one of its figures was passed over.
     read = {found.data.get("value") for found in claims}
     missed = [number for number in numbers if number not in read and re.search(r"[.,%]", number)]

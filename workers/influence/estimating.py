@@ -1,9 +1,6 @@
 """What indexing a collection will cost in time and storage, and whether it fits."""
 
-import os
-import shutil
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from topolens import settings
@@ -11,7 +8,6 @@ from topolens.analysis.influence.size import MAX_PASSAGES, WEB_PAGE, Size, size_
 from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.corpus.stored import load_corpus
-from topolens.models.database import engine
 from topolens.models.influence.stored import open_upload
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
@@ -43,29 +39,16 @@ def estimate(size: Size, file_bytes: int = 0) -> CollectionEstimate:
     return CollectionEstimate(size.passages, text, flops > LARGE_FLOPS, _why_not(size, stored, vectors))
 
 
-def free_disk() -> int | None:
-    url = engine().url
-    return (
-        shutil.disk_usage(Path(url.database or ".").parent).free
-        if url.get_backend_name() == "sqlite"
-        else None
-    )
-
-
-def memory_bytes() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-
-
 def _why_not(size: Size, stored: int, vectors: int) -> str | None:
     advice = " " + _("Use a part of the documents.")
     if size.passages > MAX_PASSAGES:
         message = _("The collection has about {count:,} passages, and the limit is {limit:,}.")
         return message.format(count=size.passages, limit=MAX_PASSAGES) + advice
-    if (free := free_disk()) is not None and stored + min(stored, costs.SPARE_BYTES) > free:
+    if (free := costs.free_disk()) is not None and stored + min(stored, costs.SPARE_BYTES) > free:
         message = _("The collection needs {size} and some room to spare, but the disk has {free} free.")
         return message.format(size=costs.size_text(stored), free=costs.size_text(free)) + advice
     # With Redis the worker is on another machine. An index that grows is copied, so it needs twice its size.
-    if not settings.redis_url() and 2 * vectors > (memory := memory_bytes()):
+    if not settings.redis_url() and 2 * vectors > (memory := costs.memory_bytes()):
         message = _("Searching the collection needs {size} of memory, and this machine has {memory}.")
         return message.format(size=costs.size_text(2 * vectors), memory=costs.size_text(memory)) + advice
     return None

@@ -137,9 +137,9 @@ def test_sentences_and_mentions(results):
         text[-30:],
     ]
     words, layers = facts_of(results["attribution"]), facts_of(results["layers"], "layers")
-    assert mentions("The score of 'Tower' is -0.5, above that of “cat”.", words) == (
+    assert mentions("The score of 'Tower' is -0.5, above that of “cat”.", words)[:2] == (
         ["Tower", "cat"],
         ["-0.5"],
     )
-    assert mentions('In "the city of", Tower has 12%.', words) == (["Tower"], ["12%"])
-    assert mentions("Layers 1 and 17 reach 3.5.", layers) == (["layer 1", "layer 17"], ["3.5"])
+    assert mentions('In "the city of", Tower has 12%.', words)[:2] == (["Tower"], ["12%"])
+    assert mentions("Layers 1 and 17 reach 3.5.", layers)[:2] == (["layer 1", "layer 17"], ["3.5"])

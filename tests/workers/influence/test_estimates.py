@@ -62,7 +62,7 @@ def test_estimates_over_http(actor, project, client):
     [("MAX_PASSAGES", 9, "limit is 9"), ("free_disk", lambda: 999, "disk"), ("memory_bytes", int, "memory")],
 )
 def test_what_cannot_fit_is_refused_and_not_stored(actor, project, client, monkeypatch, room, value, cause):
-    monkeypatch.setattr(estimating, room, value)
+    monkeypatch.setattr(estimating if room.isupper() else estimating.costs, room, value)
     sent = client.post(f"/api/v1/projects/{project.id}/collections", files={"file": ("a.jsonl", lines(20))})
     assert (sent.status_code, runs.search(actor, project.id)) == (422, [])
     assert cause in sent.text
