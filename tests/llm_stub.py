@@ -29,8 +29,8 @@ class Answer:
     delay: float = 0.0
 
 
-def status(code, message="scripted failure"):
-    return Answer(status=code, body=json.dumps({"error": {"message": message}}))
+def status(code, message="scripted failure", **details):
+    return Answer(status=code, body=json.dumps({"error": {"message": message, **details}}))
 
 
 def refusal(reason="I cannot help with that."):

@@ -88,4 +88,4 @@ def literal_reader(request):
         return {"sentences": [f"{lines[0]} indeed", "Something else."]}
     quoted = set(re.findall(r"“(\w+)”", lines[0]["description"]))
     fits = [not quoted.isdisjoint(re.findall(r"\w+", line["sentence"].lower())) for line in lines[2:]]
-    return {"ratings": [{"number": number, "rating": 10 * fit} for number, fit in enumerate(fits, 1)]}
+    return {number: 10 * fit for number, fit in enumerate(fits, 1)}

@@ -120,9 +120,11 @@ class LLM:
     ledger: Ledger = field(default_factory=MemoryLedger, repr=False)
     token_limit: int | None = None  # on `ledger.spent()`
     timeout: float = 120.0
+    thinking_tokens: int = 0  # added to each reply's limit, which a reasoning model also thinks within
     retries: int = 2
     concurrency: int = 4
     guard: Callable[[], object] = field(default=lambda: None, repr=False)  # raises to forbid a request
+    _takes_temperature: bool = field(default=True, init=False, repr=False)
     _reserved: int = field(default=0, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
@@ -132,6 +134,11 @@ class LLM:
         if not (model := os.environ.get("TOPOLENS_LLM_MODEL", "").strip()):
             return None
         url = os.environ.get("TOPOLENS_LLM_BASE_URL") or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
+        for option in ("timeout", "thinking_tokens"):
+            if value := os.environ.get(name := f"TOPOLENS_LLM_{option.upper()}", "").strip():
+                if not value.isdecimal():
+                    raise InputError(_("{name} must be a whole number.").format(name=name))
+                options.setdefault(option, int(value))
         return cls(model, url.strip(), os.environ.get("OPENAI_API_KEY", "").strip(), **options)
 
     @property
@@ -141,7 +148,7 @@ class LLM:
 
     def estimate(self, prompts: Sequence[Prompt], form: type[BaseModel]) -> int:
         """The most tokens that these prompts will use; cached ones are free."""
-        return sum(each.most_tokens for each in prompts if self.ledger.find(self._key(each, form)) is None)
+        return sum(self._most(each) for each in prompts if self.ledger.find(self._key(each, form)) is None)
 
     def afford(self, tokens: int) -> None:
         if self.token_limit is None or not tokens:
@@ -155,15 +162,15 @@ class LLM:
             return _parse(known.reply, form)
         self.guard()
         with self._lock:
-            self.afford(prompt.most_tokens)
-            self._reserved += prompt.most_tokens
+            self.afford(self._most(prompt))
+            self._reserved += self._most(prompt)
         exchange = Exchange(key, self.model, prompt.purpose, prompt.system, prompt.user)
         try:
             exchange, finish = self._read(self._send(prompt, form), exchange)
             if finish in ("refusal", "content_filter"):
                 raise LLMError("refusal", exchange.reply[:300])
             if finish == "length":
-                raise LLMError("cut-off", prompt.max_tokens)
+                raise LLMError("cut-off", prompt.max_tokens + self.thinking_tokens)
             reply = _parse(exchange.reply, form)
         except LLMError as error:
             self.ledger.record(replace(exchange, error=error.cause))
@@ -173,7 +180,7 @@ class LLM:
             return reply
         finally:
             with self._lock:
-                self._reserved -= prompt.most_tokens
+                self._reserved -= self._most(prompt)
 
     def ask_all(
         self, prompts: Sequence[Prompt], form: type[Reply], progress: Progress = silent
@@ -199,6 +206,9 @@ class LLM:
         key = self.api_key or "none"
         return OpenAI(base_url=self.base_url, api_key=key, timeout=self.timeout, max_retries=self.retries)
 
+    def _most(self, prompt: Prompt) -> int:
+        return prompt.most_tokens + self.thinking_tokens
+
     def _key(self, prompt: Prompt, form: type[BaseModel]) -> str:
         request = [self.host, self._request(prompt), form.model_json_schema()]
         return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
@@ -216,17 +226,20 @@ class LLM:
             "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}],
             "temperature": prompt.temperature,
             "seed": prompt.seed,
-            length: prompt.max_tokens,
+            length: prompt.max_tokens + self.thinking_tokens,
         }
 
     def _send(self, prompt: Prompt, form: type[BaseModel]) -> str:
         """The response's body. Raw, so that a failed reply's text and cost are logged too."""
         import openai
 
+        request = self._request(prompt)
+        if not self._takes_temperature:
+            del request["temperature"]
         # Causes are dropped, since an endpoint's error may repeat the key.
         try:
             completions = self._client.chat.completions.with_raw_response
-            return completions.parse(response_format=form, **self._request(prompt)).text
+            return completions.parse(response_format=form, **request).text
         except openai.APITimeoutError:
             raise LLMError("timeout", f"{self.timeout:g}") from None
         except openai.APIConnectionError:
@@ -236,6 +249,9 @@ class LLM:
         except openai.AuthenticationError:
             raise LLMError("key") from None
         except openai.OpenAIError as error:
+            if getattr(error, "param", None) == "temperature" and "temperature" in request:
+                self._takes_temperature = False  # OpenAI's reasoning models take only their own
+                return self._send(prompt, form)
             raise LLMError("rejected", self._redact(str(error))[:300]) from None
 
     def _read(self, body: str, exchange: Exchange) -> tuple[Exchange, str | None]:

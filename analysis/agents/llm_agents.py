@@ -1,10 +1,12 @@
 """An LLM as explainer, as judge of held-out tokens, and as rephraser."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from topolens.analysis.agents.explanation import Explanation
 from topolens.analysis.agents.heldout import Question
@@ -25,22 +27,25 @@ _SCALES = {
 }
 
 
+def _exactly(count: int) -> Any:
+    """A server that enforces the schema then ends the list, which a small model may never do."""
+    return Field(json_schema_extra={"minItems": count, "maxItems": count})
+
+
 class Description(BaseModel):
     text: str
-    keywords: list[str]
+    keywords: list[str] = _exactly(3)
 
 
-class Rating(BaseModel):
-    number: int
-    rating: int
+@cache
+def sentences_form(count: int) -> Any:
+    return create_model("Sentences", sentences=(list[str], _exactly(count)))
 
 
-class Ratings(BaseModel):
-    ratings: list[Rating]
-
-
-class Sentences(BaseModel):
-    sentences: list[str]
+@cache
+def _ratings_form(count: int) -> Any:
+    fields: dict[str, Any] = {str(number): (int, Field(ge=0, le=10)) for number in range(1, count + 1)}
+    return create_model("Ratings", **fields)
 
 
 SENTENCES_SHAPE = '{"sentences": ["...", "..."]}'
@@ -124,8 +129,10 @@ class LLMJudge:
         subject = ("the first selection", "the second selection")[side] if self.compared else "the group"
         head = [{"description": self.text}, {"scale": _SCALES[question].format(subject=subject)}]
         order = sorted(range(len(usages)), key=lambda index: draw("judge", usages[index].key))
-        batches = [order[at : at + _JUDGED_AT_ONCE] for at in range(0, len(order), _JUDGED_AT_ONCE)]
-        shape = '{"ratings": [{"number": 1, "rating": 0 to 10}, ...]}, with one entry for every sentence'
+        # Batches of one size share one form. The last is filled up with sentences from the first.
+        size = -(-len(order) // -(-len(order) // _JUDGED_AT_ONCE))
+        batches = [(order * 2)[at : at + size] for at in range(0, len(order), size)]
+        shape = '{"1": the rating of sentence 1, "2": the rating of sentence 2, ...}'
         prompts = [
             self.prompter.prompt(
                 "judge",
@@ -135,18 +142,15 @@ class LLMJudge:
                     {"number": number, "sentence": marked(usages[index])}
                     for number, index in enumerate(batch, 1)
                 ],
-                max_tokens=400,
+                max_tokens=200,
             )
             for batch in batches
         ]
         scores = np.zeros(len(usages))
-        for batch, reply in zip(batches, self.prompter.llm.ask_all(prompts, Ratings), strict=True):
-            ratings = {each.number: each.rating for each in reply.ratings if 0 <= each.rating <= 10}
-            if missing := set(range(1, len(batch) + 1)) - ratings.keys():
-                raise LLMError(
-                    "malformed", _("it does not rate sentence {number}.").format(number=min(missing))
-                )
-            scores[batch] = [ratings[number] for number in range(1, len(batch) + 1)]
+        for batch, reply in zip(
+            batches, self.prompter.llm.ask_all(prompts, _ratings_form(size)), strict=True
+        ):
+            scores[batch] = list(reply.model_dump().values())
         return scores
 
 
@@ -156,7 +160,7 @@ def rephrase(prompter: Prompter, usages: list[Usage]) -> list[list[Usage]]:
         prompter.prompt("rephrase", SENTENCES_SHAPE, [marked(usage)], max_tokens=300) for usage in usages
     ]
     versions = []
-    for usage, reply in zip(usages, prompter.llm.ask_all(prompts, Sentences), strict=True):
+    for usage, reply in zip(usages, prompter.llm.ask_all(prompts, sentences_form(2)), strict=True):
         pieces = [unmarked(text) for text in reply.sentences if text.strip() != marked(usage)]
         kept = [each for each in pieces if each and each[1].lower() == usage.word.lower()]
         versions.append([usage.reworded(before, after) for before, _word, after in kept[:2]])

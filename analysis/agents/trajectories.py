@@ -7,6 +7,7 @@ verified by whether independent trajectories between the same two sentences cros
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from topolens.analysis.agents.edits import Pair, Sentence, bracketed, morph, pai
 from topolens.analysis.agents.explaining import prompter_for
 from topolens.analysis.agents.explanation import Check, Explanation
 from topolens.analysis.agents.llm import LLM, LLMError
-from topolens.analysis.agents.llm_agents import SENTENCES_SHAPE, Sentences
+from topolens.analysis.agents.llm_agents import SENTENCES_SHAPE, sentences_form
 from topolens.analysis.agents.perturbing import vectors_of
 from topolens.analysis.agents.prompts import Prompter
 from topolens.analysis.agents.store import MEMORY, Store
@@ -111,15 +112,19 @@ def _written(
         prompter.prompt("trajectory", SENTENCES_SHAPE, lines, seed=seed, temperature=0.8, max_tokens=room)
         for seed in seeds[: 2 + LEAST_OTHERS]
     ]
-    replies = prompter.llm.ask_all(prompts, Sentences)
-    try:
-        routes = [
-            [read_sentence(text, _focus_words(ends)) for text in each.sentences[:MOST_STEPS]]
-            for each in replies
-        ]
-    except InputError as error:
-        raise LLMError("malformed", error) from None
-    return [[sentence for sentence in route if sentence not in ends] for route in routes]
+    routes = [_usable(each.sentences, ends) for each in prompter.llm.ask_all(prompts, sentences_form(count))]
+    if not any(routes):
+        raise LLMError("malformed", _("none of its sentences is new and holds the focus word once."))
+    return [route for route in routes if route]
+
+
+def _usable(texts: list[str], ends: tuple[Sentence, Sentence]) -> list[Sentence]:
+    """Without repeats, and without steps that lose the focus word. The summary counts what is left."""
+    steps = []
+    for text in texts[:MOST_STEPS]:
+        with suppress(InputError):
+            steps.append(read_sentence(text, _focus_words(ends)))
+    return [step for step in dict.fromkeys(steps) if step not in ends]
 
 
 class _Follower:

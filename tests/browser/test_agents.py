@@ -46,7 +46,7 @@ def test_a_selection_is_explained_verified_edited_and_traced(page, open_page, ac
     expect(panel.locator(".versions li")).to_have_count(20)
 
     press(panel, "Edit")
-    panel.get_by_label("Text", exact=True).fill("<b>Just</b> words.")
+    panel.locator(".agent-form textarea").fill("<b>Just</b> words.")
     press(panel, "Save the edit")
     expect(text).to_contain_text("<b>Just</b> words.")
     expect(verdict).to_have_text("unsupported")

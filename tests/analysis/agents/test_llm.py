@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tests.llm_stub import PROMPT_TOKENS, REPLY_TOKENS, Answer, StubServer, cut_off, refusal, slow, status
 from topolens.analysis.agents.llm import LLM, LLMError, Prompt
+from topolens.errors import InputError
 
 KEY = "sk-made-up-for-this-test"
 HELLO = Prompt("Be brief.", "Hello", max_tokens=200)
@@ -37,6 +38,22 @@ def test_fenced_json_and_images(stub):
     stub.script('Sure:\n```json\n{"text": "a chart"}\n```')
     assert stub.llm().ask(Prompt("s", "u", images=(b"png",)), Note).text == "a chart"
     assert stub.requests[0].body["messages"][1]["content"][1]["image_url"]["url"].endswith("base64,cG5n")
+
+
+def test_a_reasoning_model_gets_room_to_think_and_no_temperature(stub, monkeypatch):
+    for name, value in (stub.environment | {"TOPOLENS_LLM_THINKING_TOKENS": "1000"}).items():
+        monkeypatch.setenv(name, value)
+    stub.script(status(400, param="temperature"), {"text": "thought through"})
+    llm = LLM.from_environment()
+    assert llm.estimate([HELLO], Note) > 1200
+    assert llm.ask(HELLO, Note).text == "thought through"
+    assert [("temperature" in each.body, each.body["max_tokens"]) for each in stub.requests] == [
+        (True, 1200),
+        (False, 1200),
+    ]
+    monkeypatch.setenv("TOPOLENS_LLM_TIMEOUT", "soon")
+    with pytest.raises(InputError, match="TOPOLENS_LLM_TIMEOUT must be a whole number"):
+        LLM.from_environment()
 
 
 def test_a_passing_429_is_retried(stub):

@@ -85,8 +85,8 @@ def test_a_failure_is_never_a_text_or_a_verdict(planted, stub):
     for cause in ("refused", "lacks a text"):
         with pytest.raises(LLMError, match=cause):
             topolens.explain(node, llm=stub.llm())
-    stub.respond = lambda request: {"ratings": [{"number": 1, "rating": 5}]}
-    with pytest.raises(LLMError, match="does not rate sentence 2"):
+    stub.respond = lambda request: {"1": 5}
+    with pytest.raises(LLMError, match="2: Field required"):
         topolens.verify("Anything.", node, llm=stub.llm())
 
 
@@ -103,10 +103,10 @@ def test_an_llm_s_explanation_is_rephrased_and_explained_again_by_it(tiny, stub)
 
 def test_an_llm_s_trajectory_reports_true_edit_sizes(tiny, stub):
     before, word, after = usages_of(tiny.cloud)[0].key
-    stub.respond = lambda request: {"sentences": [f"one two three {before}[[{word}]]{after}"]}
+    stub.respond = lambda request: {"sentences": [f"one two three {before}[[{word}]]{after}", "Lost it."]}
     found = trajectory(tiny, 0, 1, 4, llm=stub.llm())
     assert found.steps[1].size == 3
     assert "Steps asked for: 4; made: 1." in found.explanation.text
     stub.respond = lambda request: {"sentences": ["Nothing of that sort."]}
-    with pytest.raises(LLMError, match="must hold the focus word"):
+    with pytest.raises(LLMError, match="holds the focus word once"):
         trajectory(tiny, 0, 1, 4, llm=stub.llm())
