@@ -60,6 +60,8 @@ topolens.bindMapperActions = (page) => {
     const [selected, number] = (page.view.select ?? "").split(":");
     const count = page.drawing.summary[`${kind}s`];
     if (count) page.choose(`${kind}:${selected === kind ? (Number(number) + step + count) % count : 0}`);
+    // The next Tab then goes to the selection's buttons, not through the whole legend.
+    Object.assign(page.root.querySelector(".mapper-side"), { tabIndex: -1 }).focus({ preventScroll: true });
   };
   const tapSelected = () => {
     const [kind, number] = (page.view.select ?? "").split(":");
