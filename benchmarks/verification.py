@@ -1,6 +1,6 @@
 """How often the verifier passes true explanations, and false ones, on STREUSLE.
 
-    python -m benchmarks.verification [--layers 2,4,6,8,10,12] [--sample 80]
+    python -m benchmarks.verification [--layers 2,4,6,8,10,12] [--share 0.05]
 
 The explainer and the thresholds were tuned on layers 1, 3, 7 and 11.
 """
@@ -8,7 +8,7 @@ The explainer and the thresholds were tuned on layers 1, 3, 7 and 11.
 import argparse
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import chain
+from functools import cache
 
 import numpy as np
 
@@ -17,23 +17,26 @@ from benchmarks import streusle
 from benchmarks.measuring import print_head, print_row
 from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.consistency import PAPER_THRESHOLD
-from topolens.analysis.agents.explaining import explain, hypothesis
+from topolens.analysis.agents.explaining import hypothesis
 from topolens.analysis.agents.heldout import RuleJudge, held_out_checks
 from topolens.analysis.agents.material import split
-from topolens.analysis.agents.store import MemoryStore
 from topolens.analysis.agents.survey import Survey
 from topolens.analysis.agents.verifying import verdict_of, verify
 from topolens.analysis.embeddings.cloud import Cloud
 from topolens.analysis.model_names import DEFAULT_ENCODER
 
 LEAST_TOKENS = 20
-NO_LABELS = [aspect for aspect in QUICK if aspect != "labels"]
+NO_LABELS = tuple(aspect for aspect in QUICK if aspect != "labels")
 GENERIC_TEXTS = (
     "These tokens are function words that relate one part of a sentence to another.",
     "The words appear in everyday sentences, where they add detail about people, places and services.",
 )
 GENERIC_RULES = ("context = the, a, and, i", "not place = first", "lexcat = P, PRON.POSS, INF.P")
 TARGETS = {"own": "≥ 80%", "another component's": "≤ 5%", "generic text": "≤ 5%", "generic rule": "≤ 5%"}
+ALONE, FULL, PAPER = "Passes the held-out tests", "Supported, with the control", "Paper's score ≥ 0.8"
+STAYED = "(perturbed sentences that were kept)"
+
+explain = cache(topolens.explain)
 
 
 def cloud_of(layer):
@@ -95,33 +98,34 @@ def against_fewer_outsiders(element):
     return halves.testable and verdict_of(held_out_checks(judge, [halves.held_out])) == "supported"
 
 
-def rates(graphs, count, store):
-    random = np.random.default_rng(0)
-    quick, full, paper = defaultdict(list), defaultdict(list), defaultdict(list)
-    kept, overturned = [], []
-    peers = {graph: elements_of(graph, random) for graph in graphs}
-    everything = list(chain(*peers.values()))
-    chosen = {everything[number] for number in random.permutation(len(everything))[:count]}
-    for graph, elements in peers.items():
-        print(f"layer {graph.cloud.layer}: {graph}, {len(elements)} elements", flush=True)
-        for element in elements:
-            quick["own, against fewer outsiders"].append(against_fewer_outsiders(element))
-            for names, explanation, *tested in cases(element, elements, random):
-                alone = verify(explanation, *tested, sample=0)
-                result = verify(explanation, *tested, store=store) if element in chosen else None
-                if result and "own" in names and alone.verdict == "supported":
-                    overturned.append(result.verdict != "supported")
-                for name in names:
-                    quick[name].append(alone.verdict == "supported")
-                    if result:
-                        full[name].append(result.verdict == "supported")
-                        paper[name].append((result.consistency or 0) >= PAPER_THRESHOLD)
-                        kept += [result.share_kept] if name == "own" and result.perturbations else []
-    print_head("Explanation", "Target", "Supported", "Paper's score ≥ 0.8", "Held-out tests alone")
-    for name in sorted(quick):
-        print_row(name, TARGETS.get(name, ""), *(rate(column[name]) for column in (full, paper, quick)))
-    print(f"sentences with a version that stayed: {np.mean(kept or [np.nan]):.0%}")
-    print(f"own explanations that passed the held-out tests but not the control: {rate(overturned)}")
+def outcomes(layer, share):
+    """(row, column, passed) for each case. This share of the elements is verified with perturbations too."""
+    random, graph = np.random.default_rng(layer), topolens.mapper(cloud_of(layer))
+    elements = elements_of(graph, random)
+    chosen = [elements[at] for at in random.permutation(len(elements))[: round(share * len(elements))]]
+    print(f"layer {layer}: {graph}, {len(elements)} elements", flush=True)
+    for element in elements:
+        yield "own, against fewer outsiders", ALONE, against_fewer_outsiders(element)
+        for rows, explanation, *tested in cases(element, elements, random):
+            alone = verify(explanation, *tested, sample=0).verdict == "supported"
+            yield from ((row, ALONE, alone) for row in rows)
+            if element not in chosen:
+                continue
+            result = verify(explanation, *tested)
+            if "own" in rows:
+                rows += ["own, of those that pass the held-out tests"] * alone
+                yield from ((STAYED, FULL, each.kept is not None) for each in result.perturbations)
+            yield from ((row, FULL, result.verdict == "supported") for row in rows)
+            yield from ((row, PAPER, (result.consistency or 0) >= PAPER_THRESHOLD) for row in rows)
+
+
+def report(found):
+    table = defaultdict(lambda: defaultdict(list))
+    for row, column, passed in found:
+        table[row][column].append(passed)
+    print_head("Explanation", "Target", ALONE, FULL, PAPER)
+    for row, columns in sorted(table.items()):
+        print_row(row, TARGETS.get(row, ""), *(rate(columns[column]) for column in (ALONE, FULL, PAPER)))
 
 
 def rate(results):
@@ -131,10 +135,9 @@ def rate(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layers", default="2,4,6,8,10,12")
-    parser.add_argument("--sample", type=int, default=80, help="elements to verify with perturbations too")
+    parser.add_argument("--share", type=float, default=0.05, help="of the elements, to perturb")
     options = parser.parse_args()
-    graphs = [topolens.mapper(cloud_of(int(layer))) for layer in options.layers.split(",")]
-    rates(graphs, options.sample, MemoryStore(10**6))
+    report([each for layer in options.layers.split(",") for each in outcomes(int(layer), options.share)])
 
 
 if __name__ == "__main__":
