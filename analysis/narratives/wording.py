@@ -45,8 +45,8 @@ _FAR = r"|f[au]rthest|least (?:similar|alike|like)"
 _NOT = r"not|\w+n['’]t|never|nicht|nie"
 # With these, a superlative may mean the other end or another place.
 _TWIST = (
-    rf"{_NOT}|no|none|nothing|kein\w*|negativ\w*|against|gegen|among|one of|top \w+|two|three|five|next|after|behind|but|except|"
-    r"eine[rs]? der|unter|nach|außer"
+    rf"{_NOT}|no|none|nothing|kein\w*|negativ\w*|against|gegen|among|one of|top \w+|two|three|five|next|"
+    r"after|behind|but|except|eine[rs]? der|unter|nach|außer"
 )
 _REASONING = (
     r"because|since|so|thus|hence|therefore|suggest\w*|indicat\w+|mean\w*|impl(?:y|ies|ying)|reflect\w*|"

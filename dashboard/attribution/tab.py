@@ -26,7 +26,8 @@ def words_tab(place: Place) -> list[Any]:
     controls = [html.Div(_methods(place, run), className="btn-group"), dcc.Store("words-run", data=run.id)]
     bar = html.Div([html.Span(_("Method"), className="muted"), *controls], className="actions tab-controls")
     main = card("", bar, place.panel(run), _settings(run) if place.edits else None)
-    return [main, _trust(place, run) if run.status == "done" else None]
+    trust = _trust(place, run) if run.status == "done" else None
+    return [trust, main] if place.chosen("deletion") else [main, trust]
 
 
 def _methods(place: Place, run: Run) -> list[Any]:
@@ -104,14 +105,10 @@ def vary(actor: Actor, clicks: list[int | None], run_id: str, baseline: str, ste
         return submit(actor, run.project_id, "attribution", run.parameters | changes)
 
     if action == "test":
-        submit(
-            actor,
-            run.project_id,
-            "deletion",
-            {"attributions": [variant(method=each).id for each in MEANINGS]},
-        )
-        go_to(page_of(run))
+        methods = dict.fromkeys([run.parameters["method"], *MEANINGS])  # the first is shown with the test
+        asked = {"attributions": [variant(method=each).id for each in methods]}
+        go_to(page_of(submit(actor, run.project_id, "deletion", asked)))
+    elif action == "apply":
+        go_to(page_of(variant(baseline=baseline, steps=steps)))
     else:
-        go_to(
-            page_of(variant(baseline=baseline, steps=steps) if action == "apply" else variant(method=action))
-        )
+        go_to(page_of(variant(method=action)))

@@ -32,15 +32,13 @@ def documents_tab(place: Place) -> list[Any]:
         return [
             card(_("Which documents?"), html.P(lead), _chooser(place)) if place.edits else place.not_yet()
         ]
-    searched = _("Collection: {name}").format(
-        name=_name(place.actor, runs.inputs(place.actor.session, run)["collection"])
-    )
-    other = (
-        fold(_("Search another collection"), _chooser(place), opened=run.status == "failed")
-        if place.edits
-        else None
-    )
-    return [card("", html.Div(searched, className="tab-controls muted"), place.panel(run), other)]
+    collection = runs.inputs(place.actor.session, run)["collection"]
+    searched = _("Collection: {name}").format(name=_name(place.actor, collection))
+    stopped = run.status not in (*ACTIVE, "done")
+    other = fold(_("Search another collection"), _chooser(place), opened=stopped) if place.edits else None
+    # While it is being indexed, Cancel must stop that, and not just the search that waits for it.
+    shown = collection if collection.status in ACTIVE else run
+    return [card("", html.Div(searched, className="tab-controls muted"), place.panel(shown), other)]
 
 
 def _name(actor: Actor, collection: Run) -> str:
@@ -102,7 +100,12 @@ def _offer(actor: Actor, place: dict[str, str], source: dict[str, str]) -> Any:
     if not cost.large:
         return _start(actor, place, source)
     button = dbc.Button(_("Index and search"), id="documents-go")
-    parts = [html.Span(cost.text, role="status"), button, dcc.Store("documents-source", data=source)]
+    if "corpus" in source:
+        name = runs.get(actor, source["corpus"]).parameters.get("name", "")
+    else:
+        name = source.get("name") or SOURCES[source["training_data"]].title
+    line = html.Span([html.Strong(name), " · ", cost.text], role="status")
+    parts = [line, button, dcc.Store("documents-source", data=source)]
     return html.Div(parts, className="actions collection-cost")
 
 

@@ -9,6 +9,7 @@ from tests.llm_stub import StubServer
 from topolens.analysis.narratives.narrating import narrate
 from topolens.models.narratives.stored import narrative_result
 from topolens.models.prompts.stored import result_of
+from topolens.models.runs import runs
 from topolens.workers.kind import page_of
 from topolens.workers.submit import record
 
@@ -88,3 +89,30 @@ def test_a_viewer_sees_false_claims_struck_out_and_markup_as_typed(open_page, ac
     expect(page.locator(".heatmap-label text").get_by_text("0", exact=True).first).to_be_visible()
     page.get_by_role("link", name="Prompts").click()
     expect(page.locator(".faithfulness.llm tbody tr")).to_contain_text("0/1")
+
+
+def test_contrast_deletion_test_causal_test_and_a_large_collections_cost(page, actor, project):
+    asked = {"prompt": PROMPT, "continuation": " Paris", "steps": 2}
+    page.goto(page_of(finish(actor, project, "attribution", model=causal_model(), **asked)))
+    page.locator("#contrast-word").fill("London")
+    page.locator("#contrast-word").press("Enter")
+    expect(page.locator(".bars h3")).to_contain_text("Why “Paris” and not “L")
+    page.get_by_role("button", name="Run the deletion test").click()
+    expect(page.get_by_text("of 39 random orders")).to_be_visible()
+
+    page.get_by_role("link", name="What kind of task is it?").click()
+    page.get_by_role("link", name="Causal test").click()
+    page.get_by_role("button", name="Run the causal test").click()
+    expect(page.locator(".bars h3").first).to_contain_text("right answers on 30 new words")
+
+    page.get_by_role("link", name="Which texts are similar?").click()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a file").click()
+    packed = gzip.compress((json.dumps({"text": "word " * 80}) + "\n").encode() * 2000)
+    chooser.value.set_files({"name": "d.json.gz", "mimeType": "application/gzip", "buffer": packed})
+    expect(page.locator(".collection-cost")).to_contain_text("About 2,000 passages. It takes")
+    assert not runs.search(actor, project.id, ["upload", "collection"])
+    page.get_by_role("button", name="Index and search").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".run-progress")).to_contain_text("cancelled")
+    assert runs.search(actor, project.id, ["collection"], ["cancelled"])

@@ -35,7 +35,8 @@ def estimate(size: Size, file_bytes: int = 0) -> CollectionEstimate:
     flops = pieces * ENCODER.depth * ENCODER.layer_flops
     vectors = 2 * ENCODER.width * size.passages
     stored = vectors + size.characters + LABEL_BYTES * size.passages + file_bytes
-    text = _("About {count:,} passages.").format(count=size.passages) + " " + costs.cost_text(flops, stored)
+    roughly = int(float(f"{size.passages:.2g}"))
+    text = _("About {count:,} passages.").format(count=roughly) + " " + costs.cost_text(flops, stored)
     return CollectionEstimate(size.passages, text, flops > LARGE_FLOPS, _why_not(size, stored, vectors))
 
 
