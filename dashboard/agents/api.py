@@ -7,13 +7,14 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 
 from topolens.analysis.agents.prompts import TEMPLATES
-from topolens.dashboard.agents.requests import ask_or_find
+from topolens.dashboard.agents.requests import ask_or_find, cost_of
 from topolens.dashboard.http import SignedIn
 from topolens.i18n import reworded
 from topolens.models.agents import consent, exchanges, prompts
 from topolens.models.agents.tables import PromptVersion
 from topolens.models.runs import runs
 from topolens.models.runs.tables import ACTIVE, STOPPED
+from topolens.models.targets import targets
 from topolens.models.team import projects
 from topolens.workers.kind import Parameters
 
@@ -54,6 +55,11 @@ class ExchangeOut(BaseModel):
     created_at: datetime
 
 
+class EstimateOut(BaseModel):
+    tokens: int
+    tokens_left: int
+
+
 class KeywordsOut(BaseModel):
     keywords: list[dict[str, Any]]
     verified: bool
@@ -82,6 +88,14 @@ def get_prompts(actor: SignedIn, project_id: str) -> PromptsOut:
 def revise_prompts(actor: SignedIn, project_id: str, change: PromptsIn) -> PromptsOut:
     """Make a new version. An empty template goes back to its default."""
     return PromptsOut.of(prompts.revise(actor, project_id, change.templates, change.labels))
+
+
+@router.get("/targets/{target_id}/llm-estimate")
+def estimate_cost(actor: SignedIn, target_id: str, other: str | None = None) -> EstimateOut:
+    """Roughly what one verified explanation by the LLM will cost. Nothing is sent."""
+    selection = [targets.get(actor, each) for each in (target_id, other) if each]
+    tokens, left = cost_of(actor, selection)
+    return EstimateOut(tokens=tokens, tokens_left=left)
 
 
 @router.get("/runs/{run_id}/exchanges")

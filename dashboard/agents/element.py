@@ -10,7 +10,7 @@ from dash import ALL, MATCH, Input, Output, State, dcc, html
 
 from topolens.dashboard.agents import tools
 from topolens.dashboard.agents.display import explanation_view, fold, verdict_tag, writer_tag
-from topolens.dashboard.agents.requests import ask_or_find, may_ask, verification_for
+from topolens.dashboard.agents.requests import ask_or_find, may_ask, selection_of, verification_for
 from topolens.dashboard.agents.tools import part, show_button
 from topolens.dashboard.agents.verification import verification_view
 from topolens.dashboard.callbacks import callback, clicked
@@ -20,7 +20,6 @@ from topolens.models.agents.stored import EXPLANATION_KINDS, explanation_of, exp
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.schema import new_id
-from topolens.models.targets import targets
 from topolens.models.targets.tables import Target
 from topolens.models.team.actor import Actor
 from topolens.workers.kind import page_of
@@ -105,9 +104,8 @@ def show(actor: Actor, _clicks: list[int | None], state: dict[str, Any]) -> dict
 
 
 def _selection(actor: Actor, state: dict[str, Any]) -> tuple[Target, Target | None]:
-    return targets.get(actor, state["element"]), targets.get(actor, state["other"]) if state[
-        "other"
-    ] else None
+    element, *other = selection_of(actor, state)
+    return element, other[0] if other else None
 
 
 def _first(actor: Actor, element: Target, other: Target | None) -> Run | None:

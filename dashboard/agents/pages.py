@@ -7,6 +7,7 @@ from dash import html
 from topolens.dashboard.agents import keywords, settings  # noqa: F401 (their callbacks)
 from topolens.dashboard.agents.display import explanation_view, fold, writer_tag
 from topolens.dashboard.agents.element import element_panel
+from topolens.dashboard.agents.requests import selection_of
 from topolens.dashboard.agents.trajectory import trajectory_view
 from topolens.dashboard.agents.verification import verdict_line
 from topolens.dashboard.boards.pinning import pin_button
@@ -31,9 +32,7 @@ def explanation_page(actor: Actor, query: dict[str, str], project: Project, run_
     run = runs.get(actor, run_id, *EXPLANATION_KINDS, "verification")
     if run.kind == "verification":
         run = runs.inputs(actor.session, run)["explanation"]
-    selection = [
-        targets.get(actor, run.parameters[name]) for name in ("element", "other") if run.parameters[name]
-    ]
+    selection = selection_of(actor, run.parameters)
     link = html.A(_("Show on the graph"), href=target_url(selection[0]), className="btn btn-light")
     title = " · ".join(each.label for each in selection)
     if run.status != "done":

@@ -4,11 +4,15 @@ from typing import Any
 
 from sqlalchemy import update
 
+from topolens.analysis.agents.costs import expected_tokens
 from topolens.errors import InputError
 from topolens.i18n import _, language
 from topolens.models.agents import consent
 from topolens.models.agents.stored import explanation_of, verification_of
+from topolens.models.mapper.elements import element_of
 from topolens.models.runs.tables import STOPPED, Run
+from topolens.models.targets import targets
+from topolens.models.targets.tables import Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.workers import submit
@@ -37,6 +41,18 @@ def setup_of(actor: Actor, project_id: str) -> str:
     if (setup := consent.status(actor, project_id).setup) is None:
         raise InputError(_("The LLM has been turned off for this project."))
     return setup
+
+
+def selection_of(actor: Actor, names: dict[str, Any]) -> list[Target]:
+    """The one or two targets that a run's parameters, or a panel's state, name."""
+    return [targets.get(actor, names[name]) for name in ("element", "other") if names[name]]
+
+
+def cost_of(actor: Actor, selection: list[Target]) -> tuple[int, int]:
+    """The tokens that a verified explanation by the LLM will take, and those that the project has left."""
+    status = consent.status(actor, selection[0].project_id)
+    cost = expected_tokens([element_of(target) for target in selection])
+    return cost, max(0, status.token_limit - status.tokens_spent)
 
 
 def verification_for(actor: Actor, run: Run) -> Run | None:

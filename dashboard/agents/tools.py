@@ -6,11 +6,10 @@ import dash_bootstrap_components as dbc
 from dash import ALL, MATCH, Input, Output, State, ctx, html, set_props
 
 from topolens.analysis.agents.angles import ANGLES
-from topolens.analysis.agents.costs import expected_tokens
 from topolens.analysis.agents.explanation import Explanation
 from topolens.analysis.agents.usages import PLACES
 from topolens.dashboard.agents.display import verdict_tag, writer_tag
-from topolens.dashboard.agents.requests import ask, setup_of
+from topolens.dashboard.agents.requests import ask, cost_of, selection_of, setup_of
 from topolens.dashboard.callbacks import callback, clicked, notify
 from topolens.dashboard.runs.progress import run_progress
 from topolens.dashboard.widgets import field, term
@@ -18,12 +17,10 @@ from topolens.errors import InputError
 from topolens.i18n import _, numeral
 from topolens.models.agents import consent
 from topolens.models.agents.stored import EXPLANATION_KINDS, explanation_of
-from topolens.models.mapper.elements import element_of
 from topolens.models.notes import notes
 from topolens.models.notes.content import Content
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
-from topolens.models.targets import targets
 from topolens.models.team.actor import Actor
 
 
@@ -188,15 +185,11 @@ def _hypothesis_form(key: str, with_llm: bool) -> list[Any]:
 
 def _estimate(actor: Actor, key: str, run: Run) -> list[Any]:
     status = consent.status(actor, run.project_id)
-    selection = [
-        targets.get(actor, run.parameters[name]) for name in ("element", "other") if run.parameters[name]
-    ]
     text = _(
         "This sends sentences to {model} at {host}. One verified explanation takes about {cost:,} tokens, "
         "and each candidate at most as many again. The project has {left:,} left."
     )
-    cost = expected_tokens([element_of(target) for target in selection])
-    left = max(0, status.token_limit - status.tokens_spent)
+    cost, left = cost_of(actor, selection_of(actor, run.parameters))
     choices = [
         _button(key, "llm", _("Explain"), "btn-primary"),
         _button(key, "llm-candidates", _("Rank candidates")),

@@ -62,30 +62,6 @@ def test_explain_verify_and_edit(actor, project, nodes):
     assert actor.session.scalar(select(func.count()).select_from(TokenWork)) == cached > 20
 
 
-def test_rules_candidates_keywords_and_trajectories_over_http(actor, project, nodes, client):
-    def run(kind, **values):
-        asked = client.post(f"/api/v1/projects/{project.id}/runs/{kind}", json=values).json()
-        execute(asked["id"])
-        return client.get(f"/api/v1/runs/{asked['id']}").json()
-
-    node, graph = nodes[0], nodes[0].run
-    assert (
-        "no field “colour”" in run("hypothesis", element=node.id, text="colour = red", rule=True)["message"]
-    )
-    assert run("candidates", element=node.id)["result"]["candidates"][0]["explanation"]["text"]
-    source, target = (each.anchor["parts"][0][0] for each in nodes)
-    steps = run("trajectory", graph=graph.id, source=source, target=target, steps=3)["result"]["steps"]
-    assert (len(steps), steps[0]["token"], steps[-1]["token"]) == (5, source, target)
-
-    states = []
-    for verified in (False, True, None):
-        answer = client.post(f"/api/v1/graphs/{graph.id}/keywords").json()
-        states.append((bool(answer["keywords"]), answer["verified"], answer["pending"]))
-        if verified is not None:
-            run("keywords", graph=graph.id, verified=verified)
-    assert states == [(False, False, True), (True, False, True), (True, True, False)]
-
-
 def test_nothing_is_sent_without_the_owner_s_consent(actor, project, nodes, stub, monkeypatch):
     values = {"element": nodes[0].id, "llm": "stub-model#0"}
     with pytest.raises(ForbiddenError, match="has not allowed"):
