@@ -3,13 +3,13 @@
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import Input, State, dcc, html
+from dash import Input, Output, State, dcc, html
 
 from topolens.analysis.corpus.corpus import FOCUS
 from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.analysis.tuning.settings import MOST_EPOCHS, TuningSettings
 from topolens.analysis.tuning.task import MOST_LABELS
-from topolens.dashboard.callbacks import callback, go_to
+from topolens.dashboard.callbacks import USER_ERRORS, callback, go_to
 from topolens.dashboard.runs.progress import status_tag
 from topolens.dashboard.widgets import card, field
 from topolens.errors import InputError
@@ -23,7 +23,7 @@ from topolens.models.tuning import checkpoints
 from topolens.workers.kind import page_of
 from topolens.workers.submit import submit
 from topolens.workers.tuning.exploring import explore
-from topolens.workers.tuning.kinds import HELD_OUT_SHARE
+from topolens.workers.tuning.kinds import HELD_OUT_SHARE, estimate_for
 
 SHARES = {str(HELD_OUT_SHARE): N_("A tenth of the sentences"), "0.2": N_("A fifth of the sentences")}
 NUMBERS = {
@@ -32,6 +32,7 @@ NUMBERS = {
     "batch_size": N_("Batch size"),
     "seed": N_("Seed"),
 }
+FIELDS = ("model", "label", "validation", *NUMBERS)
 
 
 @files.remembered(32)
@@ -75,11 +76,12 @@ def _form(actor: Actor, corpus: Run) -> html.Details:
         _number("batch_size", min=1),
         _number("seed", min=0),
     ]
+    button = dbc.Button(_("Fine-tune and map each epoch"), id="tune-start")
     return html.Details(
         [
-            html.Summary(_("Teach a model to predict an attribute")),
+            html.Summary(_("Teach a model to predict an attribute"), id="tune-summary"),
             html.Div(fields, className="tune-fields"),
-            dbc.Button(_("Fine-tune and map each epoch"), id="tune-start"),
+            html.Div([button, html.Span(id="tune-estimate", role="status")], className="actions"),
             dcc.Store(id="tune-corpus", data=corpus.id),
         ],
         className="tune-form",
@@ -103,18 +105,41 @@ def tuning_card(actor: Actor, corpus_run: Run) -> html.Section | None:
     return card(_("Fine-tuning"), listed, _form(actor, corpus_run) if may_train else None)
 
 
-@callback(
-    Input("tune-start", "n_clicks"),
-    State("tune-corpus", "data"),
-    {name: State(f"tune-{name}", "value") for name in ("model", "label", "validation", *NUMBERS)},
-    prevent_initial_call=True,
-)
-def start(actor: Actor, clicks: int, corpus_id: str, form: dict[str, Any]) -> None:
+def _request(corpus_id: str, form: dict[str, Any]) -> dict[str, Any]:
     values = {**form, "corpus": corpus_id}
     if blank := next((title for name, title in NUMBERS.items() if form[name] is None), None):
         raise InputError(_("“{field}” needs a number within its limits.").format(field=_(blank)))
     if form["validation"] in (*SHARES, "0"):
         values["held_out"] = values.pop("validation")
-    run = submit(actor, runs.finished(actor, corpus_id).project_id, checkpoints.KIND, values)
+    return values
+
+
+@callback(
+    Output("tune-estimate", "children"),
+    Output("tune-estimate", "className"),
+    Output("tune-start", "disabled"),
+    Input("tune-summary", "n_clicks"),
+    Input("tune-corpus", "data"),
+    {name: Input(f"tune-{name}", "value") for name in FIELDS},
+    prevent_initial_call=True,
+)
+def show_estimate(actor: Actor, clicks: int, corpus_id: str, form: dict[str, Any]) -> tuple[str, str, bool]:
+    try:
+        found = estimate_for(actor, _request(corpus_id, form), mapped=True)
+    except USER_ERRORS as error:
+        return str(error), "text-danger", True
+    return (found.refusal, "text-danger", True) if found.refusal else (found.text, "muted", False)
+
+
+@callback(
+    Input("tune-start", "n_clicks"),
+    State("tune-corpus", "data"),
+    {name: State(f"tune-{name}", "value") for name in FIELDS},
+    prevent_initial_call=True,
+)
+def start(actor: Actor, clicks: int, corpus_id: str, form: dict[str, Any]) -> None:
+    run = submit(
+        actor, runs.finished(actor, corpus_id).project_id, checkpoints.KIND, _request(corpus_id, form)
+    )
     explore(actor, run)
     go_to(page_of(run))

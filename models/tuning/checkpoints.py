@@ -79,10 +79,17 @@ def contents(run: Run, epoch: int) -> dict[str, Iterator[bytes]]:
             name: files.stream(run, file_name(epoch, name)) for name in filter(sanitizing.belongs, listed)
         }
         for name in filter(sanitizing.is_config, found):
-            found[name] = iter([sanitizing.sanitized(name, b"".join(found[name]))])
+            found[name] = iter([sanitizing.sanitized(name, b"".join(found[name]), _origin(run))])
         if found:
             return found
     raise _missing(names.tuned_name(run.id, epoch))
+
+
+def _origin(run: Run) -> str:
+    """The model outside the workspace that this one goes back to."""
+    return (
+        _origin(runs.source(run, "model")) if names.is_tuned(run.parameters["model"]) else run.result["base"]
+    )
 
 
 def write_folder(run: Run, epoch: int, folder: Path) -> None:

@@ -41,6 +41,9 @@ def is_config(name: str) -> bool:
     return name in _CONFIGS
 
 
-def sanitized(name: str, data: bytes) -> bytes:
-    """A config file without the settings that name files or code."""
-    return json.dumps(_CONFIGS[name](json.loads(data)), indent=2).encode()
+def sanitized(name: str, data: bytes, origin: str) -> bytes:
+    """A config file without the settings that name files or code. It may name no model but `origin`."""
+    config = _CONFIGS[name](json.loads(data))
+    if "tuned_from" in config:
+        config["tuned_from"] = origin
+    return json.dumps(config, indent=2).encode()

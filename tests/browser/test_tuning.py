@@ -16,10 +16,11 @@ def test_from_the_form_to_each_epoch_and_the_held_out_tokens(page, open_page, ac
     form = page.locator(".tune-form")
     form.get_by_label("Model").select_option(base_model())
     form.get_by_label("Epochs").fill("0")
-    form.get_by_role("button").click()
-    expect(page.get_by_text("“Epochs” needs a number")).to_be_visible()
+    expect(form.get_by_role("status")).to_contain_text("“Epochs” needs a number")
+    expect(form.get_by_role("button")).to_be_disabled()
     form.get_by_label("Epochs").fill("2")
     form.get_by_label("Learning rate").fill("0.003")
+    expect(form.get_by_role("status")).to_contain_text("It takes under a minute")
     form.get_by_role("button").click()
 
     expect(page.get_by_role("link", name="Download")).to_have_count(2)

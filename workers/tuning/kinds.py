@@ -13,6 +13,8 @@ from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
 from topolens.models.tuning import checkpoints
 from topolens.workers.kind import FromRun, Kind, ModelName, Parameters
+from topolens.workers.submit import existing, prepare
+from topolens.workers.tuning.estimating import Estimate, estimate
 
 HELD_OUT_SHARE = 0.1
 MOST_ATTACHED = 50_000
@@ -55,9 +57,22 @@ def task_of(parameters: TuningParameters, inputs: dict[str, Run]) -> Task:
     return make_task(load_corpus(inputs["corpus"]), parameters.settings(), validation)
 
 
+def estimate_for(actor: Actor, values: dict[str, Any], mapped: bool = False) -> Estimate:
+    """The estimate for a request as `submit` takes it, with the same checks of who may ask."""
+    request = prepare(actor, checkpoints.KIND, values)
+    assert isinstance(asked := request.parameters, TuningParameters)
+    inputs = {name: runs.finished(actor, run.id) for name, run in request.inputs.items()}
+    actor.session.commit()  # the corpora are read in a transaction of their own
+    return estimate(task_of(asked, inputs), asked, mapped, fetch=True)
+
+
 def _check_task(actor: Actor, project_id: str, parameters: TuningParameters, inputs: dict[str, Run]) -> None:
-    if all(each.status == "done" for each in inputs.values()):
-        task_of(parameters, inputs)
+    if any(each.status != "done" for each in inputs.values()):
+        return
+    refusal = estimate(task_of(parameters, inputs), parameters).refusal
+    # A run that has begun already holds some of the room that it needs.
+    if refusal and not existing(actor, project_id, checkpoints.KIND, parameters.model_dump()):
+        raise InputError(refusal)
 
 
 def _check_attachment(

@@ -29,12 +29,14 @@ def finetune(
     file: Path, validation: Path | None, out: Path | None, project: str | None, **given: Any
 ) -> None:
     """Train a model to label tokens. If it is interrupted, the same command resumes it."""
+    from topolens.analysis.corpus.source import read_bytes
     from topolens.analysis.tuning.folders import empty_folder
     from topolens.analysis.tuning.names import tuned_name
     from topolens.models.tuning import checkpoints
     from topolens.workers.corpus.importing import import_corpus
     from topolens.workers.kind import page_of
     from topolens.workers.submit import submit
+    from topolens.workers.tuning.kinds import estimate_for
 
     folder = out and empty_folder(out)
     values = {name: value for name, value in given.items() if value is not None}
@@ -42,8 +44,11 @@ def finetune(
         project_id = chosen_project(actor, project)
         for name, path in (("corpus", file), ("validation", validation)):
             if path:
-                values[name] = import_corpus(actor, project_id, path.name, path.read_bytes()).id
+                values[name] = import_corpus(actor, project_id, path.name, read_bytes(path)).id
+        cost = estimate_for(actor, values)
         asked = submit(actor, project_id, checkpoints.KIND, values)
+    if asked.status != "done":
+        click.echo(cost.text, err=True)
     [run] = wait_with_bar([asked], "Fine-tuning")
     for notice in run.result["notices"]:
         click.echo(notice, err=True)

@@ -22,9 +22,13 @@ from topolens.models.runs import approved_models, files, runs
 from topolens.models.runs.tables import Chunk
 from topolens.models.team.actor import acting_as
 from topolens.models.tuning import checkpoints
+from topolens.workers.corpus import estimating
+from topolens.workers.corpus.estimating import model_shape
 from topolens.workers.execute import execute
 from topolens.workers.submit import retry, submit
 from topolens.workers.tuning import exploring
+from topolens.workers.tuning.estimating import cost_of
+from topolens.workers.tuning.kinds import TuningParameters, task_of
 from topolens.workers.waiting import wait
 
 
@@ -149,7 +153,11 @@ def test_a_missing_checkpoint_fails_the_run(actor, project, asked, tuning):
 
 def test_a_checkpoint_cannot_point_at_other_files(actor, tuning, tmp_path):
     planted = {
-        "config.json": {"transformers_weights": "other.safetensors", "attn_implementation": "some/kernel"},
+        "config.json": {
+            "transformers_weights": "other.safetensors",
+            "attn_implementation": "a/b",
+            "tuned_from": "c/d",
+        },
         "tokenizer_config.json": {"vocab": "other.txt", "tokenizer_file": "other.json"},
     }
     own = {name: json.loads(files.read(tuning, f"epoch-1.{name}")) for name in planted}
@@ -178,6 +186,27 @@ def test_a_wrong_label_is_refused_at_once(actor, project, asked):
         submit(actor, project.id, "tuning", asked | {"label": "sense"})
 
 
+def test_the_estimate_of_storage_is_close_to_what_is_stored(actor, asked, tuning):
+    parameters = TuningParameters(**tuning.parameters)
+    task = task_of(parameters, runs.inputs(actor.session, tuning))
+    weights = sum(len(files.read(tuning, f"epoch-{epoch}.model.safetensors")) for epoch in (1, 2))
+    alone, mapped = (cost_of(task, model_shape(base_model()), 2, each) for each in (False, True))
+    assert 0.75 * weights < alone.kept <= weights  # a tiny model has relatively many positions and biases
+    [embedding] = wait([exploring.explore(actor, tuning, every_epoch=False)])
+    assert mapped.kept - alone.kept == 3 * sum(
+        load_cloud(embedding, layer).vectors.nbytes for layer in (1, 2)
+    )
+
+
+@pytest.mark.parametrize(("room", "cause"), [("free_disk", "of disk"), ("memory_bytes", "of memory")])
+def test_a_new_run_that_cannot_fit_is_refused(actor, project, asked, monkeypatch, room, cause):
+    begun = submit(actor, project.id, "tuning", asked)
+    monkeypatch.setattr(estimating, room, lambda: 1000)
+    with pytest.raises(InputError, match=cause):
+        submit(actor, project.id, "tuning", asked | {"epochs": 4})
+    assert submit(actor, project.id, "tuning", asked).id == begun.id
+
+
 def test_members_download_a_folder_that_loads(actor, project, tuning, tmp_path):
     with client_of(make_member(actor, project, "viewer")) as client:
         zipfile.ZipFile(io.BytesIO(client.get(f"/api/v1/runs/{tuning.id}/model?epoch=1").content)).extractall(
@@ -198,4 +227,5 @@ def test_the_command_trains_and_writes_a_folder(database, tmp_path):
     options = ["--label", "Role", "--model", base_model(), "--epochs", "1", "--out", str(tmp_path / "out")]
     result = CliRunner().invoke(main, ["finetune", str(file), *options], catch_exceptions=False)
     assert "epoch 1: " in result.output and "/tuning/" in result.output
+    assert "It takes under a minute" in result.output
     assert load_model(tmp_path / "out", "tokens").network.config.num_labels == 2
