@@ -6,7 +6,7 @@ from topolens.analysis.functions.result import Placement
 from topolens.models.prompts.stored import result_of
 from topolens.models.targets import targets
 from topolens.workers.kind import describe
-from topolens.workers.replication.findings import Evidence, Finding
+from topolens.workers.replication.findings import Evidence, Finding, Trial
 from topolens.workers.replication.prompt_claim import PROMPT, france
 from topolens.workers.replication.study import Bench
 
@@ -26,7 +26,7 @@ def prompt_finding(bench: Bench, model: str) -> Finding:
         (ablation, ablation.kind, {}),
     ]
     evidence = [
-        Evidence(targets.point_at(bench.actor, run, kind, anchor, describe(run)))
+        Evidence(targets.point_at(bench.actor, run, kind, anchor, describe(run)), wide=True)
         for run, kind, anchor in shown
     ]
-    return Finding(france(saliency, placement, Intervention.from_json(ablation.result)), None, evidence)
+    return Finding(Trial(france(saliency, placement, Intervention.from_json(ablation.result)), evidence))

@@ -15,7 +15,8 @@ from topolens.workers.corpus.estimating import model_shape
 from topolens.workers.corpus.importing import import_corpus
 from topolens.workers.examples import streusle
 from topolens.workers.replication import graph_claims, word_claims
-from topolens.workers.replication.findings import Evidence, Finding, evidence_for
+from topolens.workers.replication.findings import Evidence, Finding, Trial, evidence_for
+from topolens.workers.replication.outcome import Outcome
 from topolens.workers.replication.prompt_study import prompt_finding
 from topolens.workers.replication.study import Bench, Study
 from topolens.workers.tuning.exploring import explore
@@ -56,12 +57,18 @@ def replicate(bench: Bench, given: Materials) -> list[Finding]:
     paper, automatic = (Study(bench, tuned, pretrained, eps) for eps in ("elbow", "auto"))
     findings = []
     for claim in CLAIMS:
+        outcome, other = claim(paper), claim(automatic)
+        # The second set of figures is shown only where it leads to another verdict.
+        shown = _evidence(automatic, other) if other.replicated != outcome.replicated else []
+        findings.append(Finding(Trial(outcome, _evidence(paper, outcome)), Trial(other, shown)))
         paper.trajectories.clear()
-        outcome = claim(paper)
-        evidence = [each for figure in outcome.figures for each in evidence_for(paper, figure)]
-        evidence += [Evidence(target_of(bench.actor, run)) for run in paper.trajectories]
-        findings.append(Finding(outcome, claim(automatic), evidence))
+        automatic.trajectories.clear()
     return [*findings, prompt_finding(bench, given.causal)]
+
+
+def _evidence(study: Study, outcome: Outcome) -> list[Evidence]:
+    figures = [each for figure in outcome.figures for each in evidence_for(study, figure)]
+    return figures + [Evidence(target_of(study.bench.actor, run), wide=True) for run in study.trajectories]
 
 
 def _imported(bench: Bench, file: Path) -> Run:

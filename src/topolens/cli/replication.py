@@ -47,7 +47,7 @@ def replicate(project: str | None, **given: Any) -> None:
         found = replicating.replicate(bench, materials)
         url = settings.base_url() + url_of(findings.publish(actor, project, found))
     for number, finding in enumerate(found, 1):
-        click.echo(f"{number}. {finding.outcome.claim}\n\n{findings.text_of(finding)}\n")
+        click.echo(f"{number}. {finding.main.outcome.claim}\n\n{findings.text_of(finding)}\n")
     click.echo(f"The board is at {url}, while `topolens serve` is running.")
 
 
