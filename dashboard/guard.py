@@ -57,6 +57,14 @@ def _is_short(request: HTTPConnection) -> bool:
     return known and int(length) <= MAX_PUBLIC_BYTES
 
 
+def _caching(scope: Scope, status: int) -> str:
+    if not scope["path"].startswith("/assets/") or status >= 400:
+        return "no-store"
+    if scope["query_string"].startswith(b"m="):  # Dash puts the file's time in its address
+        return "max-age=31536000, immutable"
+    return "max-age=86400" if scope["path"].startswith("/assets/vendor/") else "no-cache"
+
+
 def _refusal(status: int, detail: str) -> Response:
     return JSONResponse({"detail": detail}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
@@ -82,9 +90,7 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.setdefault("Content-Security-Policy", self.policy)
-                headers.setdefault(
-                    "Cache-Control", "no-cache" if scope["path"].startswith("/assets/") else "no-store"
-                )
+                headers.setdefault("Cache-Control", _caching(scope, message["status"]))
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["Referrer-Policy"] = "same-origin"
             await send(message)

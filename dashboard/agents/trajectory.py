@@ -45,6 +45,11 @@ def trajectory_panel(actor: Actor, graph_run: Run, target: Target | None = None)
                 token,
                 id=f"trajectory-{end}",
                 placeholder=_("Search the sentences"),
+                labels={
+                    "search": _("Search"),
+                    "no_options_found": _("No match"),
+                    "clear_selection": _("Clear"),
+                },
             ),
         )
         for end, label, rows, token in zip(_ENDS, (_("From"), _("To")), offered, chosen, strict=True)

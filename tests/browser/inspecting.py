@@ -30,7 +30,7 @@ _TEXTS = """() => [...document.querySelectorAll("body *:not(script, style, code)
   ...["title", "placeholder", "aria-label", "data-meaning"].map((name) => each.getAttribute(name)),
 ])"""
 
-_TOO_WIDE = """() => [...document.querySelectorAll("html, main, .shell-bar nav, .btn, .mapper-toolbar, aside")]
+_TOO_WIDE = """() => [...document.querySelectorAll("html, main, nav, .btn, .mapper-toolbar, aside")]
   .filter((each) => each.scrollWidth > each.clientWidth + 1 && each.clientWidth > 1)
   .filter((each) => getComputedStyle(each).textOverflow !== "ellipsis")
   .map((each) => each.outerHTML.slice(0, 100))"""

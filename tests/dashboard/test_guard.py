@@ -20,6 +20,12 @@ def test_dashs_own_routes_need_a_sign_in(visitor):
     ] * 3
 
 
+def test_only_assets_whose_address_changes_with_them_are_kept_for_good(visitor):
+    paths = ("/assets/base.css?m=1", "/assets/base.css", "/assets/absent.css?m=1", "/sign-in?m=1")
+    kept = [visitor.get(path).headers["cache-control"] for path in paths]
+    assert kept == ["max-age=31536000, immutable", "no-cache", "no-store", "no-store"]
+
+
 def test_a_public_prefix_does_not_open_what_follows_it(visitor):
     for prefix in ("/sign-in", "/invite/x", "/shared/x", "/assets/%2e%2e"):
         assert "props" not in visitor.get(f"{prefix}/_dash-layout").text
