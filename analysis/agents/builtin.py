@@ -21,13 +21,13 @@ from topolens.analysis.agents.angles import QUICK
 from topolens.analysis.agents.explanation import Claim, Explanation
 from topolens.analysis.agents.findings import Finding
 from topolens.analysis.agents.illustrating import cautions, examples, keywords
-from topolens.analysis.agents.material import Side, exclusive
+from topolens.analysis.agents.material import LEAST_MEMBERS, Side, exclusive
 from topolens.analysis.agents.store import MEMORY, Store
 from topolens.analysis.agents.survey import Survey
 from topolens.analysis.agents.usages import Usage
 from topolens.analysis.agents.wording import either, percent, predicate, quoted
 from topolens.analysis.embeddings.cloud import Cloud
-from topolens.i18n import N_, _
+from topolens.i18n import N_, _, numeral
 
 _MOST_CONTRASTS, _MOST_CHANGES, _ENOUGH_CLAIMS = 4, 2, 3
 _STRETCHES = 6
@@ -94,12 +94,11 @@ class _Draft:
 
     def summarise(self, side: Side) -> None:
         survey, main = self.survey, _main_words(side)
-        offered = survey.significant(side.members, side.near, leads=True)
-        offered = [each for each in offered if not _restates(each, main)]
+        offered = self.contrasts(side, main)
         weights = survey.select(side.members, side.near, offered, _MOST_CONTRASTS, [main])
         fields = {each.field for each in weights if each.sign > 0}
         typical = [each for each in self.typical(side, main) if each.field not in fields]
-        typical = survey.unlike(side.members + side.elsewhere, typical, list(weights))
+        typical = survey.unlike(side.members + side.elsewhere, typical, list(weights)[1:])
         firm = sum(not each.tentative for each in weights)
         typical = typical[: max(0, _ENOUGH_CLAIMS - max(firm, len(weights) - 2))]
         weights = survey.select(side.members, side.near, [], 0, [*weights, *typical])
@@ -143,6 +142,21 @@ class _Draft:
             if side.ordered:
                 self.follow(side, number, _(_NAMES[number]))
 
+    def contrasts(self, side: Side, main: Finding) -> list[Finding]:
+        """What sets members apart from nearby tokens, leaving out what they lack just by their word."""
+        survey = self.survey
+        namesakes = [usage for usage in side.near if usage.word.lower() in main.values]
+        return [
+            each
+            for each in survey.significant(side.members, side.near, leads=True)
+            if not _restates(each, main)
+            if each.sign > 0
+            or (
+                len(namesakes) >= LEAST_MEMBERS
+                and survey.share(each, namesakes) > survey.share(each, side.members)
+            )
+        ]
+
     def typical(self, side: Side, main: Finding) -> list[Finding]:
         """What is true of most members, and less so of tokens from anywhere."""
         return [
@@ -163,7 +177,7 @@ class _Draft:
             words = _("{count} different words, such as {words}").format(count=len(counts), words=words)
         elif covered < 1:
             words = _("mostly {words}").format(words=words)
-        text = text.format(count=counts.total(), words=words)
+        text = text.format(count=numeral(side.size, ","), words=words)
         self.add("is", text, main, weight=weight, side=number, **self.seen(main, side))
 
     def follow(self, side: Side, number: int, name: str) -> None:

@@ -99,8 +99,12 @@ def consistency_checks(
 
 
 def gist(explanation: Explanation) -> str:
-    """What is compared: the keywords and the statement."""
-    return f"{', '.join(explanation.keywords)}. {statement(explanation)}".removeprefix(". ")
+    """What is compared: the keywords and the statement, less its leads, which seldom recur in a sample."""
+    text = statement(explanation)
+    for claim in explanation.standing_claims:
+        if claim.data.get("tentative"):
+            text = text.replace(claim.text, "")
+    return f"{', '.join(explanation.keywords)}. {text.strip()}".removeprefix(". ")
 
 
 def statement(explanation: Explanation) -> str:

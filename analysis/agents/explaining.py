@@ -40,9 +40,8 @@ def hypothesis(rule: str, element: Element, other: Element | None = None) -> Exp
     elements, that the first fits it more.
     """
     elements_of(element, other)
-    tokens = usages_of(element.graph.cloud).corpus.tokens
-    names = usages_of(element.graph.cloud).corpus.attributes
-    parsed = parse_rule(rule, {name: set(map(str, tokens[name].dropna().unique())) for name in names})
+    columns = usages_of(element.graph.cloud).columns
+    parsed = parse_rule(rule, {name: set(map(str, column)) - {""} for name, column in columns.items()})
     if other is not None:
         kind, text = "differs", _("More tokens of the first than of the second fit this rule: {rule}")
     elif element.kind in ("edge", "path") and len(element.parts) > 1:

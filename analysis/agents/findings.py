@@ -137,6 +137,8 @@ def select(
 
 def unlike(tokens: Sequence[Facts], offered: list[Finding], given: list[Finding]) -> list[Finding]:
     """The offered findings that repeat neither a given one nor each other."""
+    if not offered:
+        return []
     findings = [*given, *offered]
     repeats = _repeats(np.array([column(each.rule, tokens) for each in findings]))
     chosen = list(range(len(given)))

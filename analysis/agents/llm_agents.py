@@ -48,7 +48,7 @@ def _ratings_form(count: int) -> Any:
     return create_model("Ratings", **fields)
 
 
-SENTENCES_SHAPE = '{"sentences": ["...", "..."]}'
+SENTENCES_SHAPE = 'the list of new sentences under "sentences".'
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class LLMExplainer:
             chosen[name].append(line)
         lines = [line for name, found in chosen.items() if found for line in ({"group": name}, *found)]
         name = "comparison" if len(sides) == 2 else sides[0].kind if sides[0].ordered else "summary"
-        shape = '{"text": "your description", "keywords": ["three", "short", "keywords"]}'
+        shape = 'the description under "text", and a list of three short keywords for it under "keywords".'
         if language.get() != "en":
             shape += f' Write in the language with the code "{language.get()}".'
         return self.prompter.prompt(name, shape, lines, seed=self.seed, max_tokens=400)
@@ -132,7 +132,7 @@ class LLMJudge:
         # Batches of one size share one form. The last is filled up with sentences from the first.
         size = -(-len(order) // -(-len(order) // _JUDGED_AT_ONCE))
         batches = [(order * 2)[at : at + size] for at in range(0, len(order), size)]
-        shape = '{"1": the rating of sentence 1, "2": the rating of sentence 2, ...}'
+        shape = "the number of each sentence as a key, and its rating as the value."
         prompts = [
             self.prompter.prompt(
                 "judge",

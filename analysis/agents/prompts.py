@@ -88,7 +88,8 @@ class Prompter:
 
     def prompt(self, name: str, shape: str, lines: Sequence[object], **options: Any) -> Prompt:
         template = self.templates.get(name) or TEMPLATES[name]
-        system = f"{template}\n{_DATA}\nReply with JSON only, in this shape: {shape}"
+        # The shape is put in words, since a small model copies an example.
+        system = f"{template}\n{_DATA}\nReply with one JSON object that has {shape}"
         return Prompt(system, "\n".join(map(quote, lines)), purpose=f"{name}@{version(template)}", **options)
 
 

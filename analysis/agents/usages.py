@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from topolens.analysis.corpus.corpus import FOCUS
 from topolens.analysis.embeddings.cloud import Cloud
 from topolens.errors import InputError
 from topolens.i18n import _
@@ -109,9 +110,10 @@ class Usages:
         if cloud.corpus is None or cloud.token_ids is None:
             raise InputError(_("These vectors came without their text, so there is nothing to explain."))
         self.corpus, self._ids = cloud.corpus, cloud.token_ids
-        self._columns = {
+        self.columns = {
             name: self.corpus.tokens[name].to_numpy(dtype=object, na_value="")
             for name in self.corpus.attributes
+            if name != FOCUS  # it only repeats the word
         }
         self._made: dict[int, Usage] = {}
         sentences, inverse = np.unique(self.corpus.spans[self._ids, 0], return_inverse=True)
@@ -127,7 +129,7 @@ class Usages:
                 (f"{side}.{name}", str(column[place]))
                 for side, place in places.items()
                 if 0 <= place < len(sentence) and sentence[place] == sentence[token]
-                for name, column in self._columns.items()
+                for name, column in self.columns.items()
                 if column[place] != ""
             )
             self._made[row] = Usage(row, *self.corpus.context(token), labels)

@@ -1,7 +1,7 @@
 """The switch for keywords on the graph. `assets/agents.js` fetches and draws them."""
 
 import dash_bootstrap_components as dbc
-from dash import Input, html
+from dash import Input, Output, html
 
 from topolens.dashboard.callbacks import in_browser
 from topolens.dashboard.widgets import term
@@ -27,4 +27,4 @@ def keywords_switch() -> html.Div:
     )
 
 
-in_browser("agents.keywords", Input("graph-keywords", "value"))
+in_browser("agents.keywords", Output("graph-keywords-state", "hidden"), Input("graph-keywords", "value"))

@@ -159,6 +159,7 @@
         if (on) fetchKeywords(view.drawing.run);
         schedule(view);
       }
+      return dash_clientside.no_update;
     },
     trail(data) {
       trail = data;

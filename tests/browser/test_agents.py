@@ -64,7 +64,7 @@ def test_a_selection_is_explained_verified_edited_and_traced(page, open_page, ac
     expect(text).to_contain_text("fit this rule")
     expect(verdict).to_have_text("unsupported")
 
-    page.get_by_label("Keywords", exact=True).check()
+    page.get_by_role("checkbox", name="Keywords").check()
     expect(page.locator(".graph-keyword.component").first).to_contain_text(" · ")
 
     page.get_by_text("Trajectory between two sentences").click()
