@@ -1,6 +1,6 @@
 """Zero the 20 features with the largest effect, beside matched random ones; and score the built-in labels.
 
-python -m benchmarks.circuits_ablation [--model NAME] [--transcoder FILE]
+python -m benchmarks.circuits_ablation [--model NAME] [--transcoder FILE] [--labels]
 """
 
 import argparse
@@ -43,9 +43,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="openai-community/gpt2")
     parser.add_argument("--transcoder", help="as benchmarks.circuits_transcoder saves it")
+    parser.add_argument("--labels", action="store_true", help="score the labels instead")
     asked = parser.parse_args()
     transcoder = asked.transcoder and Transcoder.from_tensors(load_file(asked.transcoder))
-    circuits = [topolens.trace(asked.model, prompt, transcoder) for prompt in PROMPTS]
+    (score_labels if asked.labels else ablate)(asked.model, transcoder)
+
+
+def ablate(model: str, transcoder: Transcoder | None) -> None:
+    circuits = [topolens.trace(model, prompt, transcoder) for prompt in PROMPTS]
     tests = [topolens.intervene(circuit, circuit.strongest(20)) for circuit in circuits]
     own, chance = sum(abs(test.change) for test in tests), sum(test.chance() for test in tests)
     print(
@@ -54,7 +59,10 @@ def main() -> None:
     print(f"beats its controls on {sum(test.p_value() <= 0.05 for test in tests)} of {len(tests)} prompts")
     print(f"controls have {np.mean([test.matched_size for test in tests]):.2f} of the features' size")
     print(f"unexplained {1 - np.mean([circuit.scores.replacement for circuit in circuits]):.2f}")
-    found = survey(subject(asked.model), circuits[0])
+
+
+def score_labels(model: str, transcoder: Transcoder | None) -> None:
+    found = survey(subject(model), topolens.trace(model, PROMPTS[0], transcoder))
     checks = [built_in_label(found, unit).checks[0] for unit in list(found.profiles)[:100]]
     tested = [check for check in checks if check.passed is not None]
     score, shuffled = np.mean([(check.score, check.data["shuffled"]) for check in tested], axis=0)

@@ -9,6 +9,7 @@ from tests import services
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+os.environ["NUMBA_DISABLE_JIT"] = "1"  # compiling UMAP takes far longer than running it on test data
 
 for name in [name for name in os.environ if name.startswith("TOPOLENS_") or name == "OPENAI_API_KEY"]:
     del os.environ[name]  # tests never touch a real installation

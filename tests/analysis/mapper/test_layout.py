@@ -57,10 +57,10 @@ def test_anchored_nodes_lie_at_their_centroids_up_to_scale():
 
 @pytest.mark.parametrize("method", projection.METHOD_NAMES)
 def test_a_projection_keeps_blobs_apart_and_places_rows_outside_its_sample(method, monkeypatch):
-    monkeypatch.setitem(projection.MOST_SHOWN, method, 90)
+    monkeypatch.setitem(projection.MOST_SHOWN, method, 45)
     points, labels = make_blobs(150, 20, centers=3, random_state=0)
     coordinates, shown = projection.project(points, method)
-    assert len(shown) == 90
+    assert len(shown) == 45
     assert silhouette_score(coordinates, labels) > 0.7
 
 
