@@ -78,6 +78,9 @@ def _deletion(draft: Draft, drop: Series) -> None:
     chance = drop.keys.index("random")
     best = next(at for at in drop.ranked() if at != chance)
     if draft.facts.context["trusted"] == "none":
+        if drop.values[best] > drop.values[chance]:
+            draft.claim("rank", drop, best, rank=1, end="highest")
+            draft.say(_("{name} does best, so start with that."), name=drop.names[best])
         draft.say(_("No method clearly beats chance on this prompt, so read all of the scores with care."))
     else:
         draft.claim("rank", drop, best, rank=1, end="highest")

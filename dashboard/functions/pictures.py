@@ -42,7 +42,7 @@ def placement_picture(placed: Placement, facts: Facts) -> list[Any]:
             "shows {share} of the variation."
         )
         note = html.P(kept.format(share=second.shown(0)), className="muted small", **item(second, 0))
-        return [_map(placed, first, colours), legend, note]
+        return [legend, _map(placed, first, colours), note]
     meaning = _("The cosine between the model's states for the two: 1 is the same, 0 is unrelated.")
     heading = term(_("Similarity to the prompt"), meaning)
     groups = len(first.values)

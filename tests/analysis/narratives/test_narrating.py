@@ -57,6 +57,8 @@ def test_built_in_narratives_say_what_the_data_show(results):
     story = narrate(results["attribution"], output=2)
     assert story.keywords[0] == words.inputs[np.nanargmax(words.scores[:, 2])].name
     assert "The model gives “and” a probability" in story.text
+    unsure = DeletionTest([1], 0.9, {"saliency": np.array([0.5])}, np.linspace(0, 0.6, 39)[:, None])
+    assert narrate(unsure).text.startswith("Saliency does best, so start with that. No method clearly beats")
     assert "does not help" in narrate(results["causal"]).text
     assert "not the model's training data" in narrate(results["influence"]).text
     assert (
