@@ -14,6 +14,8 @@ x-app: &app
     TOPOLENS_MAX_EMBEDDING_GB:
     TOPOLENS_LLM_MODEL:
     TOPOLENS_LLM_BASE_URL:
+    TOPOLENS_LLM_TIMEOUT:
+    TOPOLENS_LLM_THINKING_TOKENS:
     OPENAI_API_KEY:
   volumes:
     - data:/data
@@ -36,6 +38,7 @@ services:
   worker:
     <<: *app
     command: [worker]
+    cpu_shares: 100  # pages come first
     healthcheck:
       test: [CMD, topolens, worker, --check]
       interval: 60s

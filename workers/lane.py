@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 from threading import Thread
 
 from sqlalchemy.exc import OperationalError
@@ -20,6 +21,7 @@ from topolens.workers.execute import execute, ignored
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = {"instant": 0.04, "short": 0.1, "long": 0.25}
+NICENESS = {"instant": 0, "short": 5, "long": 10}  # pages and quick runs come first
 
 
 def poll_database(lane: str) -> None:
@@ -56,9 +58,11 @@ def main(lane: str) -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # the one error that RQ lets pass
     for watch in (_exit_with_supervisor, _exit_when_stuck):
         Thread(target=watch, daemon=True).start()
-    if lane == "long" and hasattr(os, "nice"):
-        os.nice(5)  # pages and explanations come first
+    if hasattr(os, "nice"):
+        os.nice(NICENESS[lane])
     with suppress(KeyboardInterrupt):
+        if lane == "instant":  # so that the first click does not wait for SciPy and scikit-learn
+            import_module("topolens.workers.agents.explanations")
         if url := settings.redis_url():
             from topolens.workers.rq_worker import work
 

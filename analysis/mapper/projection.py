@@ -54,4 +54,6 @@ def _fit(method: str, points: np.ndarray, seed: int) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=ImportWarning):  # about TensorFlow
         from umap import UMAP
 
-    return UMAP(n_neighbors=min(15, len(points) - 1), random_state=seed, n_jobs=1).fit_transform(points)
+    return UMAP(
+        n_neighbors=min(15, len(points) - 1), random_state=seed, n_jobs=1, compatibility_layout=True
+    ).fit_transform(points)

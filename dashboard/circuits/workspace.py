@@ -121,8 +121,12 @@ def _side(scene: Scene) -> list[Any]:
         _("Read it from the prompt at the bottom to the answer at the top. Click a node to explore it."),
         className="muted m-0",
     )
+    start = _(
+        "The model reads “{marker}” first, so its probabilities can differ from those in other analyses."
+    )
+    marker = html.P(start.format(marker=scene.circuit.tokens[0]), className="muted small mt-2 mb-0")
     return [
-        selection or html.Section([hint, *notices]),
+        selection or html.Section([hint, marker if scene.runnable else None, *notices]),
         narrative_section(scene),
         html.Section(nodes.node_list(scene)),
     ]

@@ -18,7 +18,7 @@ from topolens.dashboard.tuning.card import tuning_card
 from topolens.dashboard.widgets import card, empty_state, heading, moment
 from topolens.i18n import N_, _, ngettext
 from topolens.models.corpus.stored import CORPUS_KINDS, load_corpus
-from topolens.models.mapper.stored import EMBEDDING_KINDS
+from topolens.models.mapper.stored import EMBEDDING_KINDS, root_corpus
 from topolens.models.runs import files, runs
 from topolens.models.runs.tables import Run
 from topolens.models.team import projects
@@ -38,7 +38,8 @@ def _link(text: str, href: str, **style: Any) -> dbc.Button:
 
 
 def _title(corpus: Run) -> str:
-    return str(corpus.parameters["name"]) if corpus.kind == "corpus" else kind.describe(corpus)
+    name = str(root_corpus(corpus).parameters["name"])
+    return name if corpus.kind == "corpus" else f"{name} · {kind.describe(corpus)}"
 
 
 def _corpus_url(corpus: Run) -> str:

@@ -1,6 +1,6 @@
 """What an embedding will cost in time and storage, and whether it fits. Needs only the model's config.
 
-The time is the arithmetic of the dense layers, at the speed that the latest large embedding reached here.
+The time is the arithmetic of the dense layers, at the best speed of the latest large embeddings here.
 """
 
 import json
@@ -130,10 +130,12 @@ def arithmetic(corpus: Corpus, token_ids: np.ndarray, shape: Shape, last_layer: 
 def _speed() -> float:
     latest = select(Run.result).filter_by(kind="embedding", status="done").order_by(Run.finished_at.desc())
     with transaction() as session:
-        for result in session.scalars(latest.limit(50)):
-            if result.get("seconds", 0) > _TELLING_SECONDS and result.get("flops"):
-                return float(result["flops"] / result["seconds"])
-    return FIRST_GUESS_FLOPS
+        speeds = [
+            result["flops"] / result["seconds"]
+            for result in session.scalars(latest.limit(50))
+            if result.get("seconds", 0) > _TELLING_SECONDS and result.get("flops")
+        ]
+    return float(max(speeds[:5], default=FIRST_GUESS_FLOPS))  # the others ran on a busy machine
 
 
 def estimate(corpus_run: Run, asked: Any, fetch: bool = False) -> Estimate:

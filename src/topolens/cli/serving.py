@@ -1,5 +1,6 @@
 """The long-lived commands."""
 
+import gc
 import signal
 import socket
 import time
@@ -46,6 +47,7 @@ def serve(host: str, port: int, no_browser: bool) -> None:
         config = uvicorn.Config(
             create_app(host), log_config=None, access_log=False, timeout_graceful_shutdown=3
         )
+        gc.freeze()  # or each full collection would walk all that was imported, and stall every request
         click.echo(f"Topolens is running; Ctrl-C stops it. Sign in with this one-time link:\n\n  {link}\n")
         if not no_browser:
             Thread(target=webbrowser.open, args=[link], daemon=True).start()
