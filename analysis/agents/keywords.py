@@ -1,6 +1,7 @@
 """Built-in keywords for the components and nodes of a graph, the largest first."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from topolens.analysis.agents.explaining import explain
 from topolens.analysis.agents.verifying import verify
@@ -25,10 +26,12 @@ def graph_keywords(graph: Graph, verified: bool = False, progress: Progress = si
     elements += [(number, graph.node(number)) for number in range(len(graph.nodes))]
     elements = sorted(elements, key=lambda pair: -len(pair[1].rows))[:MOST_ELEMENTS]
     found = []
+    known: dict[tuple[int, ...], tuple[Any, ...]] = {}  # many components are a single node
     for done, (number, element) in enumerate(elements):
         progress(done / len(elements))
-        explanation = explain(element)
-        result = verify(explanation, element, sample=0) if verified else None
-        outcome = (result.verdict, result.score) if result else ()
-        found.append(Keywords(element.kind, number, explanation.keywords, *outcome))
+        if element.nodes not in known:
+            explanation = explain(element)
+            result = verify(explanation, element, sample=0) if verified else None
+            known[element.nodes] = (explanation.keywords, *((result.verdict, result.score) if result else ()))
+        found.append(Keywords(element.kind, number, *known[element.nodes]))
     return found
