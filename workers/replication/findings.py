@@ -85,8 +85,8 @@ def publish(actor: Actor, project_id: str, findings: list[Finding]) -> Board:
     board = boards.create(actor, project_id, _("Replication"), shared=True)
     introduction = _(
         "Claims of the Explainable Mapper and ELIA papers. Each verdict is computed from criteria that were "
-        "fixed beforehand, with the paper's elbow rule for eps. A component “holds” a word if it has three of "
-        "its tokens."
+        "fixed beforehand, with the paper's elbow rule for eps. A component “holds” a word if it has three "
+        "of its tokens."
     )
     boards.pin(actor, board.id, None, caption="\n".join([introduction, "", *map(_summary, findings)]))
     for finding in findings:

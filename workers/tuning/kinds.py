@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field, model_validator
@@ -12,7 +13,7 @@ from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
 from topolens.models.team.actor import Actor
 from topolens.models.tuning import checkpoints
-from topolens.workers.kind import FromRun, Kind, ModelName, Parameters
+from topolens.workers.kind import FromRun, Kind, Lane, ModelName, Parameters
 from topolens.workers.submit import existing, prepare
 from topolens.workers.tuning.estimating import Estimate, estimate
 
@@ -60,7 +61,8 @@ def task_of(parameters: TuningParameters, inputs: dict[str, Run]) -> Task:
 def estimate_for(actor: Actor, values: dict[str, Any], mapped: bool = False) -> Estimate:
     """The estimate for a request as `submit` takes it, with the same checks of who may ask."""
     request = prepare(actor, checkpoints.KIND, values)
-    assert isinstance(asked := request.parameters, TuningParameters)
+    asked = request.parameters
+    assert isinstance(asked, TuningParameters)
     inputs = {name: runs.finished(actor, run.id) for name, run in request.inputs.items()}
     actor.session.commit()  # the corpora are read in a transaction of their own
     return estimate(task_of(asked, inputs), asked, mapped, fetch=True)
@@ -88,6 +90,12 @@ def _check_attachment(
             raise InputError(message.format(most=MOST_ATTACHED, count=count))
 
 
+def _short_up_to(tokens: int) -> Callable[[Any, dict[str, Run]], Lane]:
+    return lambda parameters, inputs: (
+        "short" if inputs["corpus"].result.get("tokens", 0) <= tokens else "long"
+    )
+
+
 KINDS = [
     Kind(
         checkpoints.KIND,
@@ -104,7 +112,7 @@ KINDS = [
         N_("Corpus with predictions"),
         PredictionParameters,
         "topolens.workers.tuning.predicting:label_corpus",
-        lane="long",
+        lane=_short_up_to(10_000),
         summary="{label}",
     ),
     Kind(
@@ -112,9 +120,7 @@ KINDS = [
         N_("Attached tokens"),
         AttachmentParameters,
         "topolens.workers.tuning.attaching:attach",
-        lane=lambda parameters, inputs: (
-            "short" if inputs["corpus"].result.get("tokens", 0) <= 100_000 else "long"
-        ),
+        lane=_short_up_to(100_000),
         check=_check_attachment,
     ),
 ]
