@@ -53,7 +53,7 @@ def tasks_tab(place: Place) -> list[Any]:
     if view == "causal":
         return [card("", bar, *_causal(place))]
     if (run := place.run("placement")) is None:
-        return [place.not_yet()]
+        return [card("", bar), place.not_yet()]
     return [card("", bar, place.panel(run, Focus(view=view)), _settings(run) if place.edits else None)]
 
 

@@ -33,6 +33,15 @@ def test_a_prompt_goes_through_all_three_analyses_to_a_pinned_annotated_narrativ
     expect(page.locator(".bars h3")).to_contain_text("Why “,”?")
     expect(page.locator(".word.output.for, .word.output.against")).to_have_text("Paris")
 
+    page.get_by_role("link", name="What kind of task is it?").click()
+    expect(page.locator(".sunburst [data-item]")).to_have_count(120, timeout=180_000)  # reads 600 prompts
+    expect(page.locator(".bar-row").first).to_contain_text("Country capital")
+    page.get_by_role("link", name="Map", exact=True).click()
+    dot = page.locator(".dot.prompt")
+    before = dot.bounding_box()
+    page.locator(".task-map").press("ArrowLeft")
+    assert dot.bounding_box() != before
+
     page.get_by_role("link", name="Which texts are similar?").click()
     lines = "\n".join(json.dumps({"id": name, "text": text}) for name, text in DOCUMENTS.items())
     with page.expect_file_chooser() as chooser:
@@ -42,15 +51,6 @@ def test_a_prompt_goes_through_all_three_analyses_to_a_pinned_annotated_narrativ
     )
     expect(page.locator(".matches mark").first).to_have_text("Der Eiffelturm steht in Paris.")
     expect(page.locator(".view-picture")).to_contain_text("not training data")
-
-    page.get_by_role("link", name="What kind of task is it?").click()
-    expect(page.locator(".sunburst [data-item]")).to_have_count(120)
-    expect(page.locator(".bar-row").first).to_contain_text("Country capital")
-    page.get_by_role("link", name="Map", exact=True).click()
-    dot = page.locator(".dot.prompt")
-    before = dot.bounding_box()
-    page.locator(".task-map").press("ArrowLeft")
-    assert dot.bounding_box() != before
 
     page.get_by_role("link", name="Which words mattered?").click()
     page.locator(".claim.passed").first.click()
