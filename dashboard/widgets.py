@@ -7,6 +7,8 @@ from typing import Any
 import dash_bootstrap_components as dbc
 from dash import html
 
+from topolens.i18n import _
+
 
 def heading(title: str, lead: str = "", *actions: Any) -> html.Div:
     text = html.Div([html.H1(title), lead and html.P(lead, className="lead-line")])
@@ -35,6 +37,12 @@ def tabs(id: str, panes: dict[str, tuple[str, Any]]) -> html.Div:
     titles = {value: title for value, (title, _pane) in panes.items()}
     choice = dbc.RadioItems(titles, next(iter(panes)), id=id, className="tab-titles")
     return html.Div([choice, *(html.Div(pane) for _title, pane in panes.values())], className="tabs")
+
+
+def copy_button(text: str) -> html.Button:
+    """A keyboard cannot reach `dcc.Clipboard`."""
+    marks = {"data-copy": text, "data-copied": _("Copied.")}
+    return html.Button(_("Copy"), className="btn btn-light btn-sm", **marks)
 
 
 def table(columns: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:

@@ -61,3 +61,19 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   document.getElementById("content").focus();
 });
+
+document.addEventListener("click", async ({ target }) => {
+  const { copy, copied } = target.dataset ?? {};
+  if (!copy) return;
+  if (navigator.clipboard) await navigator.clipboard.writeText(copy);
+  else {
+    // Over plain HTTP, browsers offer only the old way.
+    const box = Object.assign(document.createElement("textarea"), { value: copy });
+    target.after(box);
+    box.select();
+    document.execCommand("copy");
+    box.remove();
+    target.focus();
+  }
+  topolens.notify(copied);
+});

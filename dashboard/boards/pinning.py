@@ -73,11 +73,12 @@ def open_menu(actor: Actor, clicks: int, what: dict[str, Any]) -> Any:
     ]
     return dbc.Modal(
         [
-            dbc.ModalHeader(html.H2(_("Pin to a board"), className="m-0")),
+            dbc.ModalHeader(html.H2(_("Pin to a board"), id=f"pin-title-{key}", className="m-0")),
             dbc.ModalBody([html.Div(choices, className="pin-boards"), *new]),
         ],
         id={"pin": key, "part": "dialog"},
         is_open=True,
+        labelledby=f"pin-title-{key}",
         size="sm",
     )
 

@@ -4,7 +4,7 @@ from html import escape
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Input, Output, State, ctx, dcc, html
+from dash import ALL, Input, Output, State, ctx, html
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
@@ -12,7 +12,7 @@ from topolens.dashboard.boards.pinning import audience
 from topolens.dashboard.boards.standalone import standalone
 from topolens.dashboard.callbacks import callback, clicked
 from topolens.dashboard.team.secret_box import full_link
-from topolens.dashboard.widgets import field, moment, table
+from topolens.dashboard.widgets import copy_button, field, moment, table
 from topolens.errors import NotFoundError
 from topolens.i18n import _, ngettext
 from topolens.models.boards import boards, links
@@ -91,10 +91,11 @@ def share_dialog(actor: Actor, board: Board) -> dbc.Modal:
     body = [switch, html.P(_("Otherwise only its author and the project's owners can."), className="muted")]
     return dbc.Modal(
         [
-            dbc.ModalHeader(html.H2(_("Share this board"), className="m-0")),
+            dbc.ModalHeader(html.H2(_("Share this board"), id="share-title", className="m-0")),
             dbc.ModalBody([*body, *(by_link if links.may_manage(actor, board.project_id) else [])]),
         ],
         id="share-dialog",
+        labelledby="share-title",
     )
 
 
@@ -123,7 +124,7 @@ def change_links(actor: Actor, creates: int, revokes: list[int], days: str, boar
     if (control := clicked()) == "link-create":
         url = link_url(ctx.origin, links.create(actor, board_id, int(days) if days.isdecimal() else None)[1])
         box = dbc.Input(id="link-url", value=url, readonly=True)
-        copy = dcc.Clipboard(content=url, title=_("Copy"), className="btn btn-light")
+        copy = copy_button(url)
         made = html.Div(
             [field(_("The link. Copy it now: it is not shown again."), box), copy], className="inline-form"
         )

@@ -1,8 +1,9 @@
 """A link or token that can be shown only once."""
 
-from dash import dcc, html
+from dash import html
 
 from topolens import settings
+from topolens.dashboard.widgets import copy_button
 from topolens.i18n import _
 
 
@@ -12,6 +13,6 @@ def full_link(origin: str, path: str) -> str:
 
 
 def secret_box(secret: str, advice: str) -> html.Div:
-    line = html.Div([html.Code(secret), dcc.Clipboard(content=secret, title=_("Copy"))])
+    line = html.Div([html.Code(secret), copy_button(secret)])
     note = html.Div(f"{advice} {_('Copy it now: it is not shown again.')}", className="small")
     return html.Div([line, note], className="secret-box", role="status")

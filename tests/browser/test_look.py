@@ -16,6 +16,7 @@ from topolens.models.mapper.stored import load_graph
 from topolens.workers.kind import page_of
 
 LIGHT, DARK = "rgb(245, 247, 250)", "rgb(18, 22, 30)"
+DIALOGS = {"board": "Teilen", "note": "An Board heften"}
 
 
 @pytest.fixture
@@ -50,6 +51,10 @@ def test_every_page_is_accessible_german_and_fits(german_and_dark, actor):
         expect(page.locator("body")).to_have_css("background-color", DARK)
         expect(page.get_by_text("Diese Seite lässt sich nicht anzeigen")).to_have_count(0)
         found += [f"{name}: {finding}" for finding in inspecting.findings(page)]
+        if name in DIALOGS:
+            page.get_by_role("button", name=DIALOGS[name]).click()
+            expect(page.get_by_role("dialog")).to_be_visible()
+            found += [f"{name}, dialog: {finding}" for finding in inspecting.findings(page)]
     visitor = german_and_dark(None)
     inspecting.visit(visitor, "/sign-in")
     expect(visitor.locator("body")).to_have_css("background-color", DARK)
@@ -85,6 +90,17 @@ def test_language_and_theme_are_chosen_and_remembered(page):
     expect(page.locator("body")).to_have_css("background-color", LIGHT)
     page.get_by_label("Sprache").select_option("Wie der Browser")
     expect(page.get_by_role("heading", name="Your account")).to_be_visible()
+
+
+def test_a_token_is_copied_without_a_mouse(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("/account")
+    page.get_by_label("What it is for").fill("Copying")
+    page.keyboard.press("Enter")
+    tab_to(page, page.get_by_role("button", name="Copy", exact=True))
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == page.locator(".secret-box code").inner_text()
 
 
 def test_text_is_imported_and_a_path_is_annotated_without_a_mouse(page, actor, project):
