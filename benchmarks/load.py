@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,8 @@ class Person:
     def __init__(self, tab: Tab, seed: int, graphs: list[Run], session_url: str) -> None:
         self.tab, self.random, self.graphs, self.session_url = tab, random.Random(seed), graphs, session_url
         self.project = f"/projects/{graphs[0].project_id}"
-        self.notes: list[str] = []
+        self.notes: dict[str, float] = {}  # by text: when it was saved
+        self.seen: dict[str, float] = {}  # and when a poll brought it
         self.answers: dict[str, list[str]] = {}
 
     def pause(self, share: float = 1) -> None:
@@ -70,6 +71,8 @@ class Person:
         kind, since = ("read", "") if self.stamp is None else ("poll", f"?since={self.stamp}")
         if answer := self.tab.api(kind, "GET", f"/graphs/{self.graph.id}/notes{since}"):
             self.stamp = answer["stamp"]
+            for each in answer["notes"] if since else ():
+                self.seen.setdefault(each["note"]["text"], time.monotonic())
 
     def select(self) -> None:
         chosen = f"node:{self.random.randrange(self.graph.result['nodes'])}"
@@ -79,8 +82,8 @@ class Person:
     def write_note(self) -> None:
         text = f"These share a **sense**; see case {self.random.getrandbits(64)}."
         self.tab.find(thread=[], part="text")["value"] = text
+        self.notes[text] = time.monotonic()
         self.tab.change(self.tab.find(thread=[], part="save")["id"], "n_clicks", 1, "write")
-        self.notes.append(text)
 
     def browse(self, end: float) -> None:
         while time.monotonic() < end:
@@ -184,13 +187,16 @@ def report(owner: Actor, people: dict[str, Person], details: bool) -> None:
         print_times(dict(sorted(names.items(), key=lambda item: -sum(each.seconds for each in item[1]))))
     texts = owner.session.scalars(select(NoteVersion.text)).all()
     stored = {(each.user_id, each.item_id): each.values for each in owner.session.scalars(select(Answer))}
-    notes = [text for person in people.values() for text in person.notes]
+    notes = {text: at for person in people.values() for text, at in person.notes.items()}
+    delays = [at - notes[t] for each in people.values() for t, at in each.seen.items() if t not in each.notes]
     given = {(who, item): v for who, person in people.items() for item, v in person.answers.items()}
     lost = sum(texts.count(text) != 1 for text in notes) + sum(stored.get(k) != v for k, v in given.items())
     errors = [f"{each.name}: {each.error}" for each in sent if each.error]
     errors += owner.session.scalars(select(Run.message).filter_by(status="failed")).all()
     print(verdict(f"No errors ({len(errors)})", not errors), *errors[:5], sep="\n")
     print(verdict(f"No lost writes ({lost} of {len(notes)} notes and {len(given)} answers)", not lost))
+    delay = np.percentile(delays or [np.nan], 95)
+    print(verdict(f"Others' notes arrive within 2 s (95th percentile {delay:.2f} s)", delay < 2))
     slowest = max(np.percentile([each.seconds for each in group], 95) for group in kinds.values())
     print(verdict("95th percentile under 300 ms for each kind of request", slowest < TARGET_SECONDS))
 
@@ -223,8 +229,10 @@ def main() -> None:
 
         # Each in a session of its own, as under a service manager, so that the scheduler treats them so.
         servers = [services.Server(apart=True) for _ in range(2)]
-        for each in (*servers, services.Process("worker", apart=True)):
+        for each in (*servers, worker := services.Process("worker", apart=True)):
             stack.callback(each.stop)
+        with suppress(OSError):  # a tenth of the CPU weight, as docs/deployment.md advises
+            Path(f"/proc/{worker.process.pid}/autogroup").write_text("10")
         port = start_nginx(stack, folder, servers)
         people = {
             each.user.id: Person(
@@ -247,6 +255,9 @@ def main() -> None:
         made = [run.kind for run in done if run.created_at > session.created_at]
         print(f"An embedding was running {np.mean(running):.0%} of the time. Runs finished meanwhile:")
         print(", ".join(f"{made.count(kind)} × {kind}" for kind in sorted(set(made))))
+        print(
+            f"Still waiting or running: {len(runs.search(owner, project.id, statuses=ACTIVE, limit=100_000))}"
+        )
         print(verdict("The log's chain is intact", log.verify(owner, project.id).intact))
         for each in working:
             each.result()

@@ -81,7 +81,7 @@ class Tab:
             kind = "read"
 
     def _listening(self, trigger: Any, prop: str | None, new: set[str] | None = None) -> dict[Any, Any]:
-        """The callbacks for a prop that has changed, or else for a component that has appeared among `new`."""
+        """The callbacks for a changed prop, or else for a component that has appeared among `new`."""
         found = {}
         for callback, source, pattern in self.sources:
             if prop in (None, source["property"]) and fits(pattern, trigger):

@@ -34,7 +34,7 @@ def _engine(url: str) -> Engine:
     all_tables()
     options: dict[str, Any] = {"json_serializer": _json, "hide_parameters": True, "max_overflow": -1}
     if not url.startswith("sqlite"):
-        return create_engine(url, pool_pre_ping=True, pool_size=10, **options)
+        return create_engine(url, pool_pre_ping=True, pool_size=20, **options)
     made = create_engine(url, connect_args={"timeout": 30}, **options)
     event.listen(made, "connect", _prepare_sqlite)
     # SQLite keeps a transaction, and so its lock, when a deferred constraint refuses the commit.

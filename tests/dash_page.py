@@ -58,7 +58,7 @@ class DashPage:
         return self.components[written(component_id)].get(name)
 
     def request(self, callback, trigger, source):
-        """The body that calls `callback`, because its input `source` has changed in the component `trigger`."""
+        """The body that calls `callback` when its input `source` changes in the component `trigger`."""
         action, own = source["property"], parsed(source["id"])
         like = None
         if isinstance(own, dict):

@@ -43,9 +43,9 @@ def make_session(actor, project, target, answered):
     return session
 
 
-def make_study(actor, project):
+def make_study(actor, project, graph=None):
     colleague = make_member(actor, project, "editor", f"colleague-{project.id[:4]}")
-    graph = make_graph(actor, project)
+    graph = graph or make_graph(actor, project)
     drawn = load_graph(graph)
     target, other = (target_of(actor, graph, element) for element in (drawn.component(0), drawn.node(0)))
     explanation = finish(actor, project, "explanation", element=target.id)

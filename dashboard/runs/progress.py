@@ -88,5 +88,5 @@ def follow(actor: Actor, ticks: int | None, clicks: int | None, watch: dict[str,
         else:
             go_to()
     # The longer it has taken, the less a moment's delay matters.
-    pause = min(max(QUICK_MS, int(150 * (now() - run.created_at).total_seconds())), SLOW_MS)
+    pause = min(max(QUICK_MS, int(250 * (now() - run.created_at).total_seconds())), SLOW_MS)
     return *_state(actor, run), pause, -1 if run.status in ACTIVE else 0

@@ -45,10 +45,17 @@ def search(
         query = query.where(Entry.action.in_(named))
     elif not views:
         query = query.where(Entry.action != VIEW)
+    # Days become positions, or the database would read back to them entry by entry.
+    edge = select(Entry.position).filter_by(project_id=project_id).limit(1)
     if since:
-        query = query.where(Entry.created_at >= datetime.combine(since, time.min, UTC))
+        first = edge.where(Entry.created_at >= datetime.combine(since, time.min, UTC))
+        if (position := actor.session.scalar(first.order_by(Entry.created_at, Entry.position))) is None:
+            return []
+        query = query.where(Entry.position >= position)
     if until:
-        query = query.where(Entry.created_at <= datetime.combine(until, time.max, UTC))
+        last = edge.where(Entry.created_at <= datetime.combine(until, time.max, UTC))
+        position = actor.session.scalar(last.order_by(Entry.created_at.desc(), Entry.position.desc()))
+        query = query.where(Entry.position <= (position or 0))
     if before is not None:
         query = query.where(Entry.position < before)
     return list(actor.session.scalars(query.order_by(Entry.position.desc()).limit(limit)))

@@ -7,7 +7,7 @@ import unicodedata
 from datetime import timedelta
 from typing import Literal
 
-from sqlalchemy import ColumnElement, and_, delete, or_, select
+from sqlalchemy import and_, bindparam, delete, or_, select
 from sqlalchemy.orm import Session
 
 from topolens.errors import InputError, NotFoundError
@@ -72,18 +72,23 @@ def issue(session: Session, user_id: str, kind: CredentialKind, name: str = "") 
     return secret
 
 
-def _valid(secret: str, kind: CredentialKind) -> ColumnElement[bool]:
-    fresh = or_(Credential.expires_at.is_(None), Credential.expires_at > now())
-    return and_(Credential.digest == digest(secret), Credential.kind == kind, fresh)
+# Built once, as every request needs it.
+_VALID = and_(
+    Credential.digest == bindparam("sent"),
+    Credential.kind == bindparam("wanted"),
+    or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now", callable_=now)),
+)
+_HOLDER = select(Credential.user_id).where(_VALID)
 
 
 def identify(session: Session, secret: str, kind: CredentialKind) -> str | None:
-    return session.scalar(select(Credential.user_id).where(_valid(secret, kind)))
+    return session.connection().scalar(_HOLDER, {"sent": digest(secret), "wanted": kind})
 
 
 def spend(session: Session, secret: str, kind: CredentialKind) -> str | None:
     """Whose secret this was; it works no longer."""
-    return session.scalar(delete(Credential).where(_valid(secret, kind)).returning(Credential.user_id))
+    spending = delete(Credential).where(_VALID).returning(Credential.user_id)
+    return session.connection().scalar(spending, {"sent": digest(secret), "wanted": kind})
 
 
 def revoke_all(session: Session, user_id: str, *kinds: CredentialKind, keep: str = "") -> None:
