@@ -23,7 +23,6 @@ from topolens.migrations.upgrade import upgrade
 from topolens.models.mapper.elements import target_of
 from topolens.models.mapper.stored import load_graph
 from topolens.models.notes.tables import Note, NoteVersion
-from topolens.models.provenance.tables import Entry
 from topolens.models.runs.tables import Run
 from topolens.models.schema import now
 from topolens.models.targets.tables import Target
@@ -74,7 +73,7 @@ def add_entries(actor: Actor, project_id: str, people: list[str], count: int) ->
     stamp = "datetime(:start, n * 30 || ' seconds')" if is_sqlite(actor) else ":start + n * interval '30 s'"
     author = " ".join(f"WHEN {number} THEN '{each}'" for number, each in enumerate(people))
     statement = f"""
-        INSERT INTO {Entry.__tablename__} (project_id, position, user_id, action, facts, origin, digest, created_at)
+        INSERT INTO activity (project_id, position, user_id, action, facts, origin, digest, created_at)
         WITH RECURSIVE numbers(n) AS (
             SELECT max(position) + 1 FROM activity UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
         SELECT '{project_id}', n, CASE n / 7 % {len(people)} {author} END,
@@ -83,7 +82,8 @@ def add_entries(actor: Actor, project_id: str, people: list[str], count: int) ->
             '{"0" * 64}', {stamp}
         FROM numbers"""
     actor.session.execute(text(statement), {"start": START.isoformat() if is_sqlite(actor) else START})
-    actor.session.execute(text("ANALYZE" if not is_sqlite(actor) else "SELECT 1"))  # as autovacuum would
+    if not is_sqlite(actor):
+        actor.session.execute(text("ANALYZE"))  # as autovacuum would
     actor.session.commit()
 
 

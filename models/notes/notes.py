@@ -113,12 +113,8 @@ def write_once(actor: Actor, form: str, target_id: str, content: Content, parent
     """A form that is sent again, by a double click or after a lost reply, stays one note."""
     target = targets.get(actor, target_id, "annotator")
     actor.session.execute(update(Target).filter_by(id=target.id).values(kind=target.kind))  # a lock
-    note_id = fingerprint([form, actor.user.id, target.id])[:16]
-    if (note := actor.session.get(Note, note_id)) is None:
-        return write(actor, target.id, content, parent_id, note_id=note_id)
-    if note.deleted_at or note.current.author != actor.user:  # it has had a life of its own since
-        return write(actor, target.id, content, parent_id)
-    return edit(actor, note.id, note.version, content)
+    note_id = fingerprint([form, actor.user.id, target.id, vars(content)])[:16]
+    return actor.session.get(Note, note_id) or write(actor, target.id, content, parent_id, note_id=note_id)
 
 
 def edit(actor: Actor, note_id: str, version: int, content: Content) -> Note:

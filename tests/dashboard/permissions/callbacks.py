@@ -37,7 +37,7 @@ class WalkedPage(DashPage):
         return 1 if props.get("type") == "number" else "several words"
 
     def uses(self, callbacks, done):
-        """A request for each kind of control that is not in `done` yet. Absorb each response, to find more."""
+        """A request for each kind of control that is not in `done` yet. Absorb responses to find more."""
         sources = [
             (callback, each, parsed(each["id"])) for callback in callbacks for each in callback["inputs"]
         ]
@@ -51,5 +51,6 @@ class WalkedPage(DashPage):
                     and (key := (callback["output"], kind, source["property"])) not in done
                 ):
                     done.add(key)
-                    for self.turn in range(len(self.scripted(trigger)) or 1):
+                    for turn in range(len(self.scripted(trigger)) or 1):
+                        self.turn = turn
                         yield f"{ID.sub('ID', name)}.{key[2]}", self.request(callback, trigger, source)

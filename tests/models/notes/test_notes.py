@@ -73,8 +73,8 @@ def test_a_form_sent_several_times_is_one_note(actor, target):
 
     with ThreadPoolExecutor() as pool:
         [note_id] = set(pool.map(send, ["same"] * 4))
-    assert send("corrected") == note_id
-    assert [step.text for step in notes.history(actor, note_id)] == ["same", "corrected"]
+    other_id = send("another text")
+    assert [note.id for note in notes.on_target(actor, target_id)] == [note_id, other_id]
 
 
 def test_a_target_lists_its_latest_threads_whole(actor, target):
