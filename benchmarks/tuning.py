@@ -1,7 +1,7 @@
 """Fine-tuning BERT on STREUSLE's roles: accuracy on the dev split, and time against a plain recipe.
 
     python -m benchmarks.tuning accuracy [--epochs 3] [--seed 0] [--out FOLDER]
-    python -m benchmarks.tuning speed [--every 8]
+    python -m benchmarks.tuning speed [--every 10]
 
 The plain recipe is float32 AdamW at 1e-4 on length-sorted batches of 24 sentences, frozen word embeddings.
 `speed` times both on an even sample of one epoch's steps. The targets are 83% and a ratio of at most 1.
@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("measure", choices=["accuracy", "speed"])
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--every", type=int, default=8)
+    parser.add_argument("--every", type=int, default=10)
     parser.add_argument("--out", type=Path, help="keep the model here")
     asked = parser.parse_args()
     train = corpus()

@@ -46,7 +46,7 @@ class Trainer:
         self.task, self.settings = task, settings
         self.base = load_model(model)
         self.examples = Examples(self.base, task.training)
-        self.held_out = task.validation and Examples(self.base, task.validation)
+        self.held_out = Examples(self.base, task.validation) if task.validation else None
         self.steps_per_epoch = math.ceil(len(self.examples.windows) / settings.batch_size)
         self.steps = self.steps_per_epoch * settings.epochs
         self.history = History()

@@ -18,7 +18,7 @@ def attach(job: Job) -> dict[str, Any]:
     cloud = graph.cloud
     assert cloud.model is not None and cloud.layer is not None
     corpus, where = load_corpus(job.inputs["corpus"]), job.parameters.where
-    plan = plan_embedding(corpus, cloud.model, [cloud.layer], where, cloud.pooling)  # type: ignore[arg-type]
+    plan = plan_embedding(corpus, cloud.model, [cloud.layer], where, cloud.pooling)
     job.used_model(plan.model, plan.revision)
     job.step(_("Embedding {count:,} tokens").format(count=len(plan.token_ids)))
     found = []

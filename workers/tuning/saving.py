@@ -24,7 +24,7 @@ class Saved:
         """What `set_mark` last stored. The files that it speaks of are whole."""
         with transaction() as session:
             data = session.scalar(select(Chunk.data).filter_by(name=_MARK, **self.own))
-        return data and json.loads(data)
+        return json.loads(data) if data else None
 
     def set_mark(self, facts: dict[str, Any]) -> None:
         self._put(_MARK, 0, json.dumps(facts).encode())
