@@ -166,7 +166,7 @@ def function_vector(model: LoadedModel, means: dict[int, Tensor], places: list[t
         alone, bias, together = projections[layer](outputs.flatten(1))
         part = alone - bias
         # OLMo-2 normalises what attention writes, so a head's share is scaled as the whole is.
-        block = blocks(model.network)[layer]
+        block: Any = blocks(model.network)[layer]
         if hasattr(block, "post_feedforward_layernorm"):
             gains = block.post_attention_layernorm(torch.ones_like(part))
             part = part * gains / together.square().mean().sqrt()

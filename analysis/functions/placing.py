@@ -95,9 +95,9 @@ def last_states(
     states: dict[int, np.ndarray] = {}
     for length, rows in by_length.items():
         for batch in torch.tensor(rows).split(rows_per_batch(network, length, 0)):
-            ids = torch.tensor([texts[row] for row in batch], device=network.device)
+            block = torch.tensor([texts[row] for row in batch], device=network.device)
             with FastLinear():
-                hidden = network.get_decoder()(input_ids=ids, output_hidden_states=True, use_cache=False)
+                hidden = network.get_decoder()(input_ids=block, output_hidden_states=True, use_cache=False)
             last = torch.stack([hidden.hidden_states[layer][:, -1] for layer in layers], dim=1)
             states.update(zip(batch.tolist(), last.float().cpu().numpy(), strict=True))
             progress(len(states) / len(texts))

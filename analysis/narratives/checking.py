@@ -44,7 +44,7 @@ class _Absent(Exception):
 
 def check_claim(claim: Claim, facts: Facts) -> Check:
     series = facts.find(claim.data.get("series"))
-    checks = {**_CHECKS, "link": partial(_link, facts.links)}
+    checks: dict[str, Callable[[Series, Data], Finding]] = {**_CHECKS, "link": partial(_link, facts.links)}
     if series is None or claim.kind not in checks:
         cause = claim.data.get("cause") or _("This is not a statement about the numbers of this view.")
         return Check(claim.kind, None, cause)

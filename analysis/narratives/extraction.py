@@ -149,7 +149,7 @@ def _form(facts: Facts, items: list[str], numbers: list[str], wording: Wording) 
     if not (shapes and wording.named(MEASURES) and (wording.directed or items)) or wording.interprets:
         shapes["semantic"] = {}
     kinds = [create_model(kind.title(), kind=one_of(kind), **fields) for kind, fields in shapes.items()]
-    claims: Any = list[reduce(or_, kinds)]  # type: ignore[misc,valid-type]
+    claims: Any = list[reduce(or_, kinds)]  # type: ignore[misc]
     return create_model("Claims", claims=(claims, Field(max_length=MAX_CLAIMS)))
 
 

@@ -62,6 +62,7 @@ def compare(
     actor: Actor, clicks: list[int | None], submits: int, typed: str | None, place: dict[str, Any]
 ) -> None:
     control, run = clicked(), runs.get(actor, place["run"], "attribution")
+    asked: dict[str, Any]
     if control == {"contrast": -1}:
         asked = {"contrast": None, "contrast_at": 0}
     elif word := typed if control == "contrast-word" else place["words"][control["contrast"]]:

@@ -55,7 +55,7 @@ class Focus(BaseModel):
 
     view: View | None = None
     unit: Unit = "word"
-    output: int | None = Field(None, ge=0)  # by default the contrasted one, or the first
+    output: int | None = Field(default=None, ge=0)  # by default the contrasted one, or the first
 
 
 @dataclass(frozen=True)

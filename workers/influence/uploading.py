@@ -34,7 +34,7 @@ def upload_collection(actor: Actor, project_id: str, name: str, file: BinaryIO) 
     if refusal := estimate_file(name, file).refusal:
         raise InputError(refusal)
     file.seek(0)
-    described = {"name": name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}  # type: ignore[arg-type]
+    described = {"name": name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}  # type: ignore[call-overload]
     size = file.seek(0, 2)
     file.seek(0)
     chunks = iter(partial(file.read, CHUNK_BYTES), b"")
