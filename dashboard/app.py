@@ -10,10 +10,11 @@ from starlette.middleware.errors import ServerErrorMiddleware
 from starlette.types import ASGIApp
 
 from topolens.dashboard import shell
-from topolens.dashboard.guard import Guard
+from topolens.dashboard.guard import Guard, signed_in_user
 from topolens.dashboard.http import add_error_handlers, explain_unexpected, no_such_route
+from topolens.errors import NotFoundError
 from topolens.features import feature_modules
-from topolens.i18n import language
+from topolens.i18n import _, language
 
 INDEX = """<!DOCTYPE html>
 <html lang="{%language%}">
@@ -25,6 +26,8 @@ INDEX = """<!DOCTYPE html>
 
 class _Dash(Dash):
     def interpolate_index(self, **parts: Any) -> str:
+        if signed_in_user.get(None) is None:  # Dash answers every unknown path, even under a public prefix
+            raise NotFoundError(_("There is no page at this address."))
         return super().interpolate_index(**parts).replace("{%language%}", language.get())
 
 

@@ -16,6 +16,20 @@ _SETTLE = """async () => {
   }
 }"""
 
+# Every rule in the present theme, and contrast in the other, which differs only in colour.
+_AXE = """async () => {
+  const { dataset } = document.documentElement, found = [];
+  for (const only of [{}, { runOnly: ["color-contrast", "link-in-text-block"] }]) {
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false, ...only });
+    for (const { id, impact, nodes } of violations) {
+      const where = `${nodes.length}× as in ${nodes[0].html.slice(0, 150)}: ${nodes[0].failureSummary}`;
+      if (["serious", "critical"].includes(impact)) found.push(`${dataset.bsTheme}: ${id}, ${where}`);
+    }
+    dataset.bsTheme = dataset.bsTheme === "dark" ? "light" : "dark";
+  }
+  return found;
+}"""
+
 _UNREACHABLE = """() => {
   const reachable = (each) => each.tabIndex >= 0 || each.disabled || each.control;
   const pointed = (each) => each && getComputedStyle(each).cursor === "pointer";
@@ -54,20 +68,9 @@ def findings(page):
 
 
 def _axe(page):
-    """Every rule in the present theme, and contrast in the other, which differs only in colour."""
-    found = []
-    for options in ({}, {"runOnly": ["color-contrast", "link-in-text-block"]}):
-        theme = page.locator("html").get_attribute("data-bs-theme")
-        for rule in (
-            Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
-        ):
-            if rule["impact"] in ("serious", "critical"):
-                first = rule["nodes"][0]
-                count, cause = len(rule["nodes"]), " ".join(first["failureSummary"].split()[5:30])
-                found.append(f"{theme}: {rule['id']} ({count}×) at {first['html'][:150]}: {cause}")
-        other = "light" if theme == "dark" else "dark"
-        page.locator("html").evaluate("(root, theme) => (root.dataset.bsTheme = theme)", other)
-    return found
+    if page.evaluate("!window.axe"):
+        page.evaluate(Axe().axe_script)
+    return page.evaluate(_AXE)
 
 
 def _keyboard(page):
