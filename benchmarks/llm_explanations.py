@@ -1,6 +1,6 @@
 """Every LLM agent against a real endpoint, on STREUSLE. It sends sentences of that public corpus there.
 
-TOPOLENS_LLM_MODEL=… TOPOLENS_LLM_BASE_URL=… python -m benchmarks.llm_explanations [--nodes 3] [--sample 6]
+TOPOLENS_LLM_MODEL=… TOPOLENS_LLM_BASE_URL=… python -m benchmarks.llm_explanations [--nodes 2] [--sample 5]
 """
 
 import argparse
@@ -37,8 +37,8 @@ def attempt(name, work, *arguments, **options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=3)
-    parser.add_argument("--sample", type=int, default=6, help="members of the first node to perturb")
+    parser.add_argument("--nodes", type=int, default=2)
+    parser.add_argument("--sample", type=int, default=5, help="members of the first node to perturb")
     options = parser.parse_args()
     if (llm := topolens.LLM.from_environment(concurrency=1)) is None:
         raise SystemExit("Set TOPOLENS_LLM_MODEL.")

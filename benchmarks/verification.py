@@ -2,7 +2,7 @@
 
     python -m benchmarks.verification [--layers 2,4,6,8,10,12] [--share 0.05]
 
-The explainer and the thresholds were tuned on layers 1, 3, 7 and 11.
+The explainer and the thresholds were tuned on the odd layers.
 """
 
 import argparse

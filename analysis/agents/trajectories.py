@@ -32,6 +32,7 @@ from topolens.i18n import _, ngettext
 MOST_STEPS = 40
 OTHERS, LEAST_OTHERS = 8, 3
 SUPPORTED_SHARE, WEAK_SHARE = 0.75, 0.4
+_SMALL_EDIT = 3  # words
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,10 @@ def _agreement(graph: Graph, own: list[Step], others: list[list[Step]]) -> tuple
     verdict: Verdict = (
         "supported" if share >= SUPPORTED_SHARE else "weak" if share >= WEAK_SHARE else "unsupported"
     )
+    whole = sum(old != new for old, new in pairs_between(own[0].sentence, own[-1].sentence)[0])
+    if verdict == "supported" and len(_crossing_edits(own)) > max(_SMALL_EDIT, whole / 2):
+        verdict = "weak"
+        summary += " " + _("But most of the sentence changes at once there. Try more steps.")
     return verdict, Check("crossing", verdict == "supported", summary, share)
 
 

@@ -66,6 +66,8 @@ def test_a_selection_is_explained_verified_edited_and_traced(page, open_page, ac
 
     page.get_by_role("checkbox", name="Keywords").check()
     expect(page.locator(".graph-keyword.component").first).to_contain_text(" · ")
+    page.reload()
+    expect(page.locator(".graph-keyword.component").first).to_be_visible()
 
     page.get_by_text("Trajectory between two sentences").click()
     page.locator("#trajectory-target").click()

@@ -101,6 +101,15 @@ def test_trajectories_that_cross_in_one_place_are_supported(places):
     assert "“d” becomes “x”" in found.explanation.text
 
 
+def test_a_crossing_in_one_leap_is_weak(monkeypatch, places):
+    def barely_changed(source, target, steps, seed):
+        return [(f"{seed} b c ", "on", " d e f")]
+
+    monkeypatch.setattr(trajectories, "morph", barely_changed)
+    found = places(lambda words: 1)
+    assert (found.verdict, found.explanation.checks[0].score) == ("weak", 1)
+
+
 def test_trajectories_that_cross_anywhere_are_not(places):
     found = places(lambda words: np.random.default_rng(list(map(ord, "".join(words)))).uniform(0, 20))
     assert found.verdict == "unsupported"
