@@ -29,7 +29,7 @@ def notes_on(
 ) -> html.Section:
     """With `only`, that note's thread alone. The Store with id `signal` gets new data when notes change."""
     key, stamp = new_id(), changes.stamp(actor, target.project_id)
-    place = {"target": target.id, "only": only and only.id, "signal": signal}
+    place = {"target": target.id, "only": only.id if only else None, "signal": signal}
     place["draft"] = f"topolens-note {actor.user.id} {(only or target).id}"
     return html.Section(
         [

@@ -40,7 +40,11 @@ class RunOut(BaseModel):
 
     @classmethod
     def of(cls, run: Run) -> "RunOut":
-        derived = {"title": describe(run), "url": page_of(run), "message": reworded(run.message)}
+        derived: dict[str, Any] = {
+            "title": describe(run),
+            "url": page_of(run),
+            "message": reworded(run.message),
+        }
         return cls(**{name: derived.get(name) or getattr(run, name) for name in cls.model_fields})
 
 

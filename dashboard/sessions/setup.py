@@ -154,7 +154,7 @@ def change_questions(actor: Actor, adds: list[int], removes: list[int], ids: lis
 def _asked(kind: str, prompt: str | None, detail: str | None) -> dict[str, Any]:
     if not (prompt or "").strip():
         raise InputError(_("A question has no text. Write it, or remove it."))
-    extra = {"label": {"options": split_words(detail)}, "rating": {"scale": detail}}
+    extra: dict[str, Any] = {"label": {"options": split_words(detail)}, "rating": {"scale": detail}}
     return {"kind": kind, "prompt": prompt, **extra.get(kind, {})}
 
 

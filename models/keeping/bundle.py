@@ -86,9 +86,8 @@ def _row_type(table: Table) -> TypeAdapter:
         fields[column.name] = _value_type(column) | None if column.nullable else _value_type(column)
         if (column.nullable or column.default is not None) and not column.primary_key:
             fields[column.name] = NotRequired[fields[column.name]]
-    return TypeAdapter(
-        with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))(TypedDict("Row", fields))
-    )  # type: ignore[operator]
+    Row = TypedDict("Row", fields)  # type: ignore[misc]
+    return TypeAdapter(with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))(Row))
 
 
 class Bundle:

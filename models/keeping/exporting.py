@@ -47,7 +47,7 @@ def _write_table(
     with tempfile.TemporaryFile(dir=settings.home()) as lines:  # a ZIP file takes one member at a time
         for row in snapshot.execute(query, execution_options={"yield_per": 1 if binary else 100}).mappings():
             values, count = dict(row), count + 1
-            people.update(values.get(column.name) for column in by_users)
+            people.update(filter(None, (values.get(column.name) for column in by_users)))
             for name in binary:
                 if values[name] is not None:
                     archive.writestr(member := f"files/{table.name}/{name}/{count}", values[name], ZIP_STORED)
@@ -75,9 +75,7 @@ def export_project(actor: Actor, project_id: str, out: IO[bytes]) -> None:
             table.name: _write_table(snapshot, archive, table, project_id, named)
             for table in layout.travelling_tables()
         }
-        users = snapshot.execute(
-            select(User.id, User.name, User.is_stand_in).where(User.id.in_(named - {None}))
-        )
+        users = snapshot.execute(select(User.id, User.name, User.is_stand_in).where(User.id.in_(named)))
         described = manifest.Manifest(
             kind="topolens project",
             format=manifest.FORMAT,

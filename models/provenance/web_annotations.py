@@ -31,7 +31,7 @@ def _text(value: str, purpose: str, media_type: str = "text/plain", **more: Any)
 
 def _bodies(note: Note, address: Callable[[Target], str]) -> list[dict[str, Any]]:
     current = note.current
-    by = {"creator": _person(current.author)}
+    by: dict[str, Any] = {"creator": _person(current.author)}
     bodies = [
         _text(current.claim, "describing", **by),
         _text(current.text, "replying" if note.parent_id else "commenting", "text/markdown", **by),

@@ -81,7 +81,8 @@ def outcomes(actor: Actor, session_id: str) -> list[Outcome]:
                 status, value = "adjudicated", decision.value
             if value and question.kind == "label" and not question.options:
                 value = spellings.setdefault(folded(value), value)
-            found.append(Outcome(item, number, question, given, status, value, decision and decision.author))
+            adjudicator = decision.author if decision else None
+            found.append(Outcome(item, number, question, given, status, value, adjudicator))
     return found
 
 

@@ -95,7 +95,7 @@ def authenticate(session: Session, login: str, password: str, address: str) -> U
     """Whose password this is. It commits."""
     _count_attempt(session, _key(login), address)
     user = accounts.with_login(session, login)
-    if not _matches(user and session.get(Password, user.id), password):
+    if not _matches(session.get(Password, user.id) if user else None, password):
         return None
     session.execute(delete(SignInAttempt).filter_by(login=_key(login), address=address))
     session.commit()
