@@ -32,7 +32,7 @@ _CHECKS = {
     "claims": (N_("Claims"), N_("Could all of the text be tested?")),
     "consistency": (
         N_("Consistency"),
-        N_("The paper's score. Alone it passes almost anything, so it decides nothing."),
+        N_("The paper's score. An empty or reversed text can pass it, so it decides nothing."),
     ),
     "control": (N_("Control"), N_("Is it closer to the second explanation than to those of other elements?")),
     "crossing": (N_("Crossing"), N_("Do other trajectories between the two sentences cross here too?")),
