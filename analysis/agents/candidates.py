@@ -35,7 +35,7 @@ def candidates(
     progress: Progress = silent,
 ) -> list[Candidate]:
     """Best first. Angles that lead to the same text are listed once."""
-    written = []
+    written: list[tuple[str, Explanation]] = []
     for angle, aspects in ANGLES.items():
         progress(0.4 * len(written) / len(ANGLES))
         if "substitutes" not in aspects or element.graph.cloud.model is not None:

@@ -86,7 +86,8 @@ def trajectory(
     )
     if typed is not None:
         routes[0] = [read_sentence(text, _focus_words(ends)) for text in typed]
-    follower, followed = _Follower(graph, source, target, store), []
+    follower = _Follower(graph, source, target, store)
+    followed: list[list[Step]] = []
     distinct = list(dict.fromkeys(map(tuple, routes)))
     for route in distinct:
         progress(len(followed) / len(distinct))
