@@ -104,7 +104,7 @@ def test_an_llm_without_eyes_gets_the_summary_alone(results, stub):
     stub.script(status(400, "images are not supported"), {"text": "Fine."}, {"claims": []})
     story = narrate(results["types"], llm=stub.llm())
     assert story.evidence["chart"] is False
-    assert stub.requests[1].user == story.evidence["summary"]
+    assert stub.requests[1].user.startswith(story.evidence["summary"])
 
 
 @pytest.mark.parametrize(
@@ -122,6 +122,12 @@ def test_a_figure_that_was_passed_over_is_not_verified(results, stub):
     best = results["types"].types[0][0]
     stub.script({"text": f"“{best}” leads with 7.5."}, rank(best))
     assert [check.passed for check in narrate(results["types"], llm=stub.llm()).checks] == [True, None]
+
+
+def test_a_judge_at_odds_with_itself_gives_no_verdict(results, stub):
+    judged = {"reason": "Contradicted.", "verdict": "supported"}
+    stub.script({"text": "It is a quiz."}, {"claims": [{"kind": "semantic"}]}, judged)
+    assert narrate(results["types"], llm=stub.llm()).checks[0].passed is None
 
 
 def test_a_failure_to_write_is_raised(results, stub):
