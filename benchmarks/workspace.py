@@ -49,7 +49,7 @@ NODE = """(i) => {
 }"""
 PAN = """async () => {
   const cy = topolens.mapper.graph.cy, box = cy.container().getBoundingClientRect();
-  const send = (type, x) => cy.container().dispatchEvent(
+  const send = (type, x) => cy.container().querySelector("canvas").dispatchEvent(
     new MouseEvent(type, {bubbles: true, clientX: box.x + 5 + x, clientY: box.y + 30, buttons: 1}));
   let frames = 0;
   cy.on("render", () => frames++);

@@ -83,7 +83,7 @@ def _loss(anatomy: Anatomy, ids: np.ndarray) -> float:
 
 
 def _replacing(anatomy: Anatomy, transcoder: Transcoder, kept: Tensor) -> list[Any]:
-    decoding, inputs = Decoding(transcoder), []
+    decoding, inputs = Decoding(transcoder), list[Tensor]()
 
     def replace(layer: int, output: Tensor) -> Tensor:
         rebuilt = decoding.reconstruct(layer, transcoder.encode(layer, inputs[-1]), inputs[-1])

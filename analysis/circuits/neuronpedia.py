@@ -212,7 +212,7 @@ def import_graph(data: bytes) -> tuple[Circuit, Markup]:
 
 
 def _imported(node: _Node, tokens: list[str]) -> Node:
-    kind = next((kind for kind, name in _TYPES.items() if name == node.feature_type), "feature")
+    kind: NodeKind = next((kind for kind, name in _TYPES.items() if name == node.feature_type), "feature")
     parts = re.fullmatch(r"[^_]+_(\d{1,9})_\d+", node.node_id)
     has_layer = kind == "token" or re.fullmatch(r"[0-9]{1,4}", node.layer)
     if not has_layer or node.ctx_idx >= len(tokens) or not (parts or kind == "error"):

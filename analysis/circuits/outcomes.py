@@ -43,7 +43,8 @@ class Intervention:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Intervention":
-        return cls(**data | {"next_tokens": [NextToken(**token) for token in data["next_tokens"]]})
+        tokens: Any = [NextToken(**token) for token in data["next_tokens"]]
+        return cls(**data | {"next_tokens": tokens})
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def random_paths(circuit: Circuit, length: int, draws: int, random: np.random.Ge
         return []
     found = []
     for _draw in range(draws):
-        chain, allowed = [], steps.last > 0
+        chain, allowed = list[str](), steps.last > 0
         for counts in reversed(ways):
             at = random.choice(len(counts), p=counts * allowed / (counts @ allowed))
             chain.insert(0, steps.features[at])

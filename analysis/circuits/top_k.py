@@ -1,5 +1,7 @@
 """The default way to learn a transcoder. Inputs and outputs of MLPs are (layers, tokens, width)."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 
@@ -45,7 +47,7 @@ class TopK(Recipe):
         self.requires_grad_(False)
 
     def optimiser(self) -> torch.optim.Adam:
-        rates = [
+        rates: list[tuple[Iterable[Tensor], float]] = [
             (self.encoders, 6e-4),
             (self.decoders, 1.2e-3),
             ([*self.encoder_biases, *self.decoder_biases], 1.5e-2),

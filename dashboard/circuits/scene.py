@@ -28,10 +28,12 @@ class View(BaseModel):
     view: Literal["circuit", "subnetwork", "feature", "ablation"] = "circuit"
     node: str = ""
     group: str = ""  # a supernode, in place of a node
-    count: int = Field(FIRST_NODES, ge=1, le=MOST_NODES)
-    open: str = Field("", max_length=2000)  # the nodes whose neighbours are shown too, with commas between
+    count: int = Field(default=FIRST_NODES, ge=1, le=MOST_NODES)
+    open: str = Field(
+        default="", max_length=2000
+    )  # the nodes whose neighbours are shown too, with commas between
     direction: Direction = "both"
-    depth: int = Field(1, ge=1, le=3)
+    depth: int = Field(default=1, ge=1, le=3)
     test: str = ""  # the run of an intervention or a curve
     told: str = ""  # the run of an LLM's narrative
 

@@ -34,7 +34,7 @@ PINNED = {"colour", "size", "width", "jaccard", "layout", "projection", "search"
 
 def _target(actor: Actor, scene: Scene, run: Run, selection: str) -> Target | None:
     element = selected(actor, scene, selection)
-    return element and target_of(actor, run, element)
+    return target_of(actor, run, element) if element else None
 
 
 def _figures(scene: Scene) -> list[Any]:

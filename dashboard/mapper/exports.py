@@ -35,7 +35,7 @@ MEDIA_TYPES = {
 def export(actor: Actor, scene: Scene, view: View, file_type: FileType) -> bytes:
     element = selected(actor, scene, view.select)
     if file_type == "csv":
-        return to_csv(_members(actor, scene, element and element.rows))
+        return to_csv(_members(actor, scene, element.rows if element else None))
     drawing = draw(actor, scene, view)
     text = caption(scene, view, drawing, element is not None)
     if file_type in ("json", "graphml"):

@@ -63,7 +63,7 @@ def _graph(axes: Axes, drawing: Drawing, chosen: tuple[int, ...], points_per_uni
             shapes.append(
                 Circle(centre, radius) if share == 1 else Wedge(centre, radius, angle, angle + 360 * share)
             )
-            fills.append(to_rgba(colour, opacity[node]))
+            fills.append(to_rgba(colour, float(opacity[node])))
             angle += 360 * share
     axes.add_collection(PatchCollection(shapes, facecolors=fills, linewidths=0, zorder=2))
     rings = [

@@ -96,7 +96,7 @@ def show_strip(actor: Actor, asked: dict[str, Any], ticks: int | None) -> tuple[
         picture = html.Img(src=address, alt=_("How the selected tokens split and merge through the layers"))
     figures = {}
     for (layer, graph), count in zip(graphs.items(), counts, strict=True):
-        share = purity(graph, codes, element and element.rows)
+        share = purity(graph, codes, element.rows if element else None)
         figures[layer] = f"{numeral(count, ',')}\n{'–' if share is None else numeral(share, '.0%')}"
     cells = [
         action(

@@ -11,8 +11,12 @@ from topolens.workers.mapper.kinds import Layer, ProjectionMethod
 class View(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
-    graph: str | None = Field(None, description="A stored graph. Any setting below changes it into a draft.")
-    embedding: str | None = Field(None, description="In place of `graph`: start from the default settings.")
+    graph: str | None = Field(
+        default=None, description="A stored graph. Any setting below changes it into a draft."
+    )
+    embedding: str | None = Field(
+        default=None, description="In place of `graph`: start from the default settings."
+    )
     layer: Layer | None = None
     kind: str | None = None
     lens: str | None = None
@@ -23,19 +27,25 @@ class View(BaseModel):
     eps: str | None = None
     metric: str | None = None
 
-    colour: str | None = Field(None, description="An attribute, `word`, `:lens`, `:stability` or `run:ID`.")
+    colour: str | None = Field(
+        default=None, description="An attribute, `word`, `:lens`, `:stability` or `run:ID`."
+    )
     size: Literal["count", "constant"] = "count"
     width: Literal["jaccard", "constant"] = "jaccard"
-    jaccard: float = Field(0, ge=0, le=1, description="Edges with a lower Jaccard index are left out.")
+    jaccard: float = Field(
+        default=0, ge=0, le=1, description="Edges with a lower Jaccard index are left out."
+    )
     layout: Literal["force", "anchored"] = "force"
     projection: ProjectionMethod | None = None
-    search: str = Field("", max_length=1000, description="Words, lemmas or labels, or `attribute=value`.")
-    only: bool = Field(False, description="Leave out the nodes that the search does not match.")
+    search: str = Field(
+        default="", max_length=1000, description="Words, lemmas or labels, or `attribute=value`."
+    )
+    only: bool = Field(default=False, description="Leave out the nodes that the search does not match.")
 
     select: str = Field(
-        "", description="`node:3`, `edge:3-7`, `path:3-7-9`, `component:0` or `tokens:TARGET`."
+        default="", description="`node:3`, `edge:3-7`, `path:3-7-9`, `component:0` or `tokens:TARGET`."
     )
-    compare: str = Field("", description="A second selection.")
+    compare: str = Field(default="", description="A second selection.")
 
     def changed_settings(self) -> dict[str, Any]:
         return self.model_dump(include={"layer", *MapperSettings.model_fields}, exclude_none=True)

@@ -59,7 +59,7 @@ class StoredCloud(Cloud):
         vars(self).update(facts, **known, embedding=embedding)
 
     @property
-    def vectors(self) -> np.ndarray:  # type: ignore[override]
+    def vectors(self) -> np.ndarray:
         return load_cloud(self.embedding, self.layer).vectors
 
     def __len__(self) -> int:
