@@ -171,8 +171,22 @@ def _claim(found: dict[str, Any], sentence: str, facts: Facts, items: list[str])
             for s in facts.series
         }
         if holds[data["series"]] is False and any(holds.values()):
-            return _unread(sentence, _("The number fits another measure; it is unclear which is meant."))
+            return _unclear(sentence)
     return Claim(kind, sentence, data)
+
+
+def _unclear(sentence: str) -> Claim:
+    return _unread(sentence, _("The number fits another measure; it is unclear which is meant."))
+
+
+def _owned(claims: list[Claim], facts: Facts) -> list[Claim]:
+    """A number that is written once and is true of one item cannot count against another."""
+    values = [(each, check_claim(each, facts).passed) for each in claims if each.kind == "value"]
+    taken = {
+        each.data["value"] for each, holds in values if holds and each.text.count(each.data["value"]) == 1
+    }
+    doubtful = [each for each, holds in values if holds is False and each.data["value"] in taken]
+    return [_unclear(each.text) if each in doubtful else each for each in claims]
 
 
 def _unread(sentence: str, cause: str) -> Claim:
@@ -194,7 +208,7 @@ def read_sentence(sentence: str, before: str, facts: Facts, llm: LLM) -> list[Cl
     prompt = Prompt(_SYSTEM, "\n".join(lines), max_tokens=400, purpose="extract claims")
     replies = llm.ask(prompt, _form(facts, items, numbers, wording)).model_dump()["claims"]
     distinct = [dict(found) for at, found in enumerate(replies) if found not in replies[:at]]
-    claims = [_claim(found, sentence, facts, items) for found in distinct]
+    claims = _owned([_claim(found, sentence, facts, items) for found in distinct], facts)
     if wording.denies and any(found.kind != "semantic" for found in claims):
         return [_unread(sentence, _("The sentence says what is not so, which cannot be tested."))]
     # A sentence must not look verified while one of its figures was passed over.

@@ -37,7 +37,8 @@ Reply with JSON:
 
 
 class Narrative(BaseModel):
-    text: str = Field(min_length=1)
+    # A server that enforces the length lets no early double quote end the text. Less is accepted.
+    text: str = Field(min_length=1, json_schema_extra={"minLength": 200})
 
 
 class Judgement(BaseModel):

@@ -65,3 +65,10 @@ def test_a_denial_gets_no_verdict(stub):
     assert claim.kind == "unread"
     assert not Wording("It has the highest norm, but that does not explain it.").denies
     assert Wording("Sie hat nicht die größte Norm.").denies
+
+
+def test_one_number_read_for_two_items_contradicts_neither(stub):
+    values = [{"kind": "value", "item": name, "value": "3.0", "measure": "norm"} for name in NAMES[1:]]
+    stub.script({"claims": values})
+    claims = extract_claims("The norm of layer 3 is 3.0, unlike that of layer 2.", LAYERS, stub.llm())
+    assert [claim.kind for claim in claims] == ["unread", "value"]
