@@ -112,7 +112,7 @@ def cases(tab: Tab, graph: Run, person: str) -> dict[str, tuple[str, Callable[[]
         "A graph's note marks": (mapper, lambda: tab.api("read", "GET", marks)),
         "Select a node, with its notes": (
             mapper,
-            lambda: tab.change("mapper-shown", "data", {"graph": graph.id, "select": "node:0"}),
+            lambda: tab.change("mapper-view", "data", {"graph": graph.id, "select": "node:0"}),
         ),
         "Log": (log, None),
         "Log: one person": (log, typed("activity-person", person)),

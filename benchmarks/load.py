@@ -76,6 +76,7 @@ class Person:
 
     def select(self) -> None:
         chosen = f"node:{self.random.randrange(self.graph.result['nodes'])}"
+        self.tab.api("read", "GET", f"/mapper/details?graph={self.graph.id}&select={chosen}")
         self.tab.change("mapper-view", "data", {"graph": self.graph.id, "select": chosen})
         self.leave_trail(f"{self.project}/mapper?graph={self.graph.id}&select={chosen}")
 

@@ -62,7 +62,8 @@ def _caching(scope: Scope, status: int) -> str:
         return "no-store"
     if scope["query_string"].startswith(b"m="):  # Dash puts the file's time in its address
         return "max-age=31536000, immutable"
-    return "max-age=86400" if scope["path"].startswith("/assets/vendor/") else "no-cache"
+    lasting = ("/assets/vendor/", "/assets/icon.svg")  # browsers want the icon at each change of address
+    return "max-age=86400" if scope["path"].startswith(lasting) else "no-cache"
 
 
 def _refusal(status: int, detail: str) -> Response:

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from threading import Thread
 
 from sqlalchemy.exc import OperationalError
@@ -60,6 +61,8 @@ def main(lane: str) -> None:
         Thread(target=watch, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(NICENESS[lane])
+    with suppress(OSError):  # where Linux schedules by session, only this puts a browser first
+        Path("/proc/self/autogroup").write_text(str(NICENESS[lane]))
     with suppress(KeyboardInterrupt):
         if lane == "instant":  # so that the first click does not wait for SciPy and scikit-learn
             import_module("topolens.workers.agents.explanations")

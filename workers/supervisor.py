@@ -21,9 +21,9 @@ STOP_SECONDS = 4
 
 
 def _start(lane: str) -> subprocess.Popen[bytes]:
-    # -P keeps the current folder off the import path; a group of its own keeps Ctrl-C from arriving twice.
+    # -P keeps the current folder off the import path; a session of its own keeps Ctrl-C from arriving twice.
     command = [sys.executable, "-P", "-m", "topolens.workers.lane", lane]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
 def sweep() -> None:

@@ -6,6 +6,7 @@ topolens.Workspace = class {
   constructor(start, graph, beside) {
     Object.assign(this, start, { graph, beside, root: document.querySelector(".mapper"), loaded: {} });
     this.controls = new topolens.MapperControls(this.root);
+    this.details = new topolens.MapperDetails(this);
     this.projection = new topolens.Scatter(this.root.querySelector(".scatter"), async (tokens, second) =>
       this.choose(await topolens.selections.ofTokens(this.drawing, tokens), second),
     );
@@ -74,10 +75,13 @@ topolens.Workspace = class {
     const drawing = await this.load(this.graph, "drawing", () => this.query([...SETTINGS, ...looks]), (data) => this.showMain(data));
     if (!drawing || this.stale) return;
     if (!this.view.graph && !this.view.layer) this.view.layer = String(drawing.asked.layer);
-    history.replaceState(null, "", `?${this.query()}`);
+    if (location.search !== `?${this.query()}`) history.replaceState(null, "", `?${this.query()}`);
     const choices = await Promise.all([this.view.select, this.view.compare].map((each) => topolens.selections.resolve(drawing, each)));
-    this.tellServer();
+    const details = this.guarded(() => this.details.show());
     this.graph.mark(choices);
+    await details;
+    if (this.stale) return;
+    this.tellServer();
     if (this.view.beside) {
       const [embedding, layer] = this.view.beside.split(":");
       const colour = this.view.colour?.startsWith("run:") ? "" : this.view.colour;
@@ -158,7 +162,7 @@ topolens.Workspace = class {
   }
 
   tellServer() {
-    const { mode, ...told } = this.view;
+    const { mode, part, beside, ...told } = this.view;
     if (JSON.stringify(told) !== this.told) dash_clientside.set_props("mapper-view", { data: told });
     if (this.graphChanged) dash_clientside.set_props("mapper-trajectory-graph", { data: this.drawing.run });
     Object.assign(this, { told: JSON.stringify(told), graphChanged: false });

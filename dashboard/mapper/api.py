@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from topolens.dashboard.http import SignedIn, download
-from topolens.dashboard.mapper import drawing, exports, scene
+from topolens.dashboard.mapper import details, drawing, exports, scene
 from topolens.dashboard.mapper.selection import selected
-from topolens.dashboard.mapper.view import View
+from topolens.dashboard.mapper.view import DetailsView, View
 from topolens.dashboard.runs.api import RunOut
 from topolens.errors import InputError
 from topolens.i18n import _
@@ -71,6 +71,13 @@ def get_drawing(actor: SignedIn, view: Asked) -> Response:
 def get_points(actor: SignedIn, view: Asked) -> Response:
     """The view's projection, with arrays in base64; or 202 with the run that makes it."""
     return _when_ready(drawing.points_for_browser, actor, view)
+
+
+@router.get("/mapper/details")
+def get_details(actor: SignedIn, view: Annotated[DetailsView, Query()]) -> Response:
+    """The selection's counts and a page of its sentences, as trees of HTML elements."""
+    body = details.details_of(actor, scene.scene_of(actor, view), view)
+    return Response(to_json(body, fallback=lambda each: each.to_plotly_json()), media_type="application/json")
 
 
 @router.post("/mapper/keep")

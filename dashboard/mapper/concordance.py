@@ -74,7 +74,7 @@ def controls() -> html.Div:
         "right": _("By right context"),
     }
     search = dbc.Input(
-        id="lines-search", type="search", placeholder=_("Find in sentences"), size="sm", debounce=200
+        id="lines-search", type="search", placeholder=_("Find in sentences"), size="sm", maxLength=1000
     )
     return html.Div(
         [

@@ -1,25 +1,26 @@
-"""The side panel's account of a selection: its counts and its sentences."""
+"""The side panel's account of a selection: its counts and its sentences.
+
+`assets/mapper-details.js` fetches and builds it, which is several times quicker than a Dash callback.
+"""
 
 from typing import Any
 
 import numpy as np
-from dash import Input, Output, State, ctx, dcc, html, no_update
+from dash import html
 
 from topolens.analysis.mapper.graph import Element
-from topolens.dashboard.callbacks import callback
 from topolens.dashboard.mapper import concordance
 from topolens.dashboard.mapper.controls import action
 from topolens.dashboard.mapper.frequencies import frequencies
-from topolens.dashboard.mapper.scene import Scene, scene_of
+from topolens.dashboard.mapper.scene import Scene
 from topolens.dashboard.mapper.selection import selected
-from topolens.dashboard.mapper.view import View
+from topolens.dashboard.mapper.view import DetailsView, View
 from topolens.dashboard.widgets import term
 from topolens.i18n import _, ngettext, numeral
 from topolens.models.mapper.attributes import attributes_of, label_attribute
 from topolens.models.mapper.elements import ids_of
 from topolens.models.mapper.stored import corpus_of
 from topolens.models.team.actor import Actor
-from topolens.workers.kind import validated
 
 
 def layout() -> html.Div:
@@ -50,8 +51,6 @@ def layout() -> html.Div:
             html.Section(id="mapper-counts"),
             html.Section([concordance.controls(), html.Div(id="mapper-lines"), concordance.pager()]),
             html.Section(id="mapper-notes"),
-            dcc.Store(id="lines-page", data=0),
-            dcc.Store(id="mapper-shown"),
         ],
         className="mapper-details",
         hidden=True,
@@ -120,43 +119,21 @@ def lines_of(actor: Actor, scene: Scene, view: View, rows: np.ndarray) -> concor
     return concordance.Lines(corpus_of(scene.embedding), ids_of(scene.graph)[rows], labels)
 
 
-@callback(
-    {
-        "title": Output("mapper-title", "children"),
-        "counts": Output("mapper-counts", "children"),
-        "lines": Output("mapper-lines", "children"),
-        "count": Output("lines-count", "children"),
-        "page": Output("lines-page", "data"),
-        "shown": Output("mapper-shown", "data"),
-    },
-    {
-        "asked": Input("mapper-view", "data"),
-        "search": Input("lines-search", "value"),
-        "order": Input("lines-order", "value"),
-        "turns": (Input("lines-previous", "n_clicks"), Input("lines-next", "n_clicks")),
-        "page": State("lines-page", "data"),
-        "before": State("mapper-shown", "data"),
-    },
-    prevent_initial_call=True,
-)
-def show_details(
-    actor: Actor, asked: dict[str, str], search: str | None, order: str, turns: Any, page: int, before: Any
-) -> Any:
-    view = validated(View, asked)
-    scene = scene_of(actor, view)
-    subject = view.model_dump(exclude_defaults=True)
-    shown = {"shown": no_update if subject == before else subject}
+def details_of(actor: Actor, scene: Scene, view: DetailsView) -> dict[str, Any]:
+    """The content of each region, by its id."""
     if not (element := selected(actor, scene, view.select)):
         absent = _("None of the selected tokens is in this graph.") if view.select else ""
-        return {"title": absent, "counts": None, "lines": None, "count": "", "page": 0} | shown
+        return {
+            "regions": {"mapper-title": absent, "mapper-counts": "", "mapper-lines": "", "lines-count": ""},
+            "page": 0,
+        }
     other = selected(actor, scene, view.compare)
     groups = _groups(element, other)
-    part = asked.get("part", "")
+    part = view.part
     rows = dict(zip(map(str, range(3)), groups.values(), strict=False)).get(part, element.rows)
     lines = lines_of(actor, scene, view, rows)
-    found = lines.found(search or "", order)
-    step = {"lines-previous": -1, "lines-next": 1}.get(ctx.triggered_id)
-    page = int(np.clip(page + step, 0, max(len(found) - 1, 0) // concordance.PAGE_SIZE)) if step else 0
+    found = lines.found(view.find, view.order)
+    page = min(view.page, max(len(found) - 1, 0) // concordance.PAGE_SIZE)
     start, end = page * concordance.PAGE_SIZE, min((page + 1) * concordance.PAGE_SIZE, len(found))
     title = [html.H2(_name(element, view.select)), html.Div(_size(element), className="muted")]
     if other:
@@ -174,15 +151,17 @@ def show_details(
         )
         for i, (name, each) in enumerate(groups.items())
     ]
-    return shown | {
-        "title": title,
-        "counts": [
+    regions = {
+        "mapper-title": title,
+        "mapper-counts": [
             len(groups) > 1 and html.Div(parts, className="btn-group mapper-parts"),
             counts_of(actor, scene, view, groups),
         ],
-        "lines": lines.items(found[start:end], f"/projects/{scene.embedding.project_id}/prompts"),
-        "count": _("{first:,}–{last:,} of {total:,}").format(first=start + 1, last=end, total=len(found))
+        "mapper-lines": lines.items(found[start:end], f"/projects/{scene.embedding.project_id}/prompts"),
+        "lines-count": _("{first:,}–{last:,} of {total:,}").format(
+            first=start + 1, last=end, total=len(found)
+        )
         if len(found)
         else _("No match"),
-        "page": page,
     }
+    return {"regions": regions, "page": page}

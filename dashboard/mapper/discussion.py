@@ -63,7 +63,7 @@ def _noted(scene: Scene, placed: list[tuple[Note, Place]]) -> list[Any]:
     Output("mapper-notes", "children"),
     Output("mapper-pin", "children"),
     Output("mapper-about", "children"),
-    Input("mapper-shown", "data"),
+    Input("mapper-view", "data"),
     prevent_initial_call=True,
 )
 def discuss(actor: Actor, asked: dict[str, Any]) -> tuple[Any, ...]:

@@ -77,7 +77,7 @@ def _ribbons(groups: np.ndarray, columns: list[int], width: int) -> str:
 @callback(
     Output("mapper-strip", "children"),
     Output("mapper-strip-tick", "disabled"),
-    Input("mapper-shown", "data"),
+    Input("mapper-view", "data"),
     Input("mapper-strip-tick", "n_intervals"),
     prevent_initial_call=True,
 )

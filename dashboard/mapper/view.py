@@ -49,3 +49,10 @@ class View(BaseModel):
 
     def changed_settings(self) -> dict[str, Any]:
         return self.model_dump(include={"layer", *MapperSettings.model_fields}, exclude_none=True)
+
+
+class DetailsView(View):
+    part: str = Field(default="", description="Of an edge, a path or a comparison: 0, 1 or 2.")
+    find: str = Field(default="", max_length=1000, description="Only the sentences that have this text.")
+    order: Literal["corpus", "word", "label", "left", "right"] = "corpus"
+    page: int = Field(default=0, ge=0)

@@ -86,6 +86,14 @@ def test_search_and_filters(client, run):
     assert 0 < len(strong) == (graph.jaccard >= 0.3).sum() < len(graph.edges)
 
 
+def test_details_page_the_sentences_and_stop_at_the_last_page(client, run):
+    count = len(load_graph(run).component(0).rows)
+    body = client.get(f"/api/v1/mapper/details?graph={run.id}&select=component:0&page=999").json()
+    assert body["page"] == (count - 1) // 10
+    assert body["regions"]["lines-count"].endswith(f"{count} of {count}")
+    assert len(body["regions"]["mapper-lines"]["props"]["children"]) == (count - 1) % 10 + 1
+
+
 def test_past_the_node_limit_the_largest_components_show_and_it_says_so(client, run, monkeypatch):
     largest = load_graph(run).components[0]
     monkeypatch.setattr(drawing, "MOST_NODES", len(largest))
