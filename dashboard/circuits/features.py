@@ -119,7 +119,7 @@ def labelling(scene: Scene) -> Any:
     actor, survey = scene.actor, scene.survey_run
     latest = scene.surveys[:1] + (made_from(actor, survey, "feature_labels")[:1] if survey else [])
     if waiting := [run for run in latest if run.status not in ("done", "cancelled")]:
-        return run_progress(actor, waiting[0], "circuit-done")
+        return run_progress(actor, waiting[0], "circuit-labelled")
     llm = consent.status(actor, scene.run.project_id)
     if survey and llm.enabled and scene.may("annotator"):
         return do(_("Label these features with {model}").format(model=llm.model), "label")

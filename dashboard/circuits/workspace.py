@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Input, Output, State, dcc, html, no_update
+from dash import Input, Output, State, ctx, dcc, html, no_update
 
 from topolens.analysis.prompts.sequence import visible
 from topolens.dashboard.boards.pinning import pin_button
@@ -166,7 +166,7 @@ def workspace(actor: Actor, query: dict[str, str], project: Project, run_id: str
             html.Aside(side, className="circuit-side", **{"aria-label": _("Selection")}),
             dcc.Store(id="circuit-run", data=run.id),
             dcc.Store(id="circuit-view", data=view),
-            *(dcc.Store(id=f"circuit-{name}") for name in ("asked", "changes", "done", "target")),
+            *(dcc.Store(id=f"circuit-{name}") for name in ("asked", "changes", "done", "labelled", "target")),
         ],
         className="view-panel circuit",
         **address,
@@ -182,13 +182,19 @@ def workspace(actor: Actor, query: dict[str, str], project: Project, run_id: str
     Output("circuit-target", "data"),
     Input("circuit-view", "data"),
     Input("circuit-done", "data"),
+    Input("circuit-labelled", "data"),
     State("circuit-run", "data"),
     State("circuit-target", "data"),
 )
 def show_view(
-    actor: Actor, view: dict[str, Any], done: Any, run_id: str, noted: str | None
+    actor: Actor, view: dict[str, Any], done: Any, labelled: Any, run_id: str, noted: str | None
 ) -> tuple[Any, ...]:
     scene = Scene(actor, runs.finished(actor, run_id, *stored.CIRCUIT_KINDS), validated(View, view))
+    if list(ctx.triggered_prop_ids) == [
+        "circuit-labelled.data"
+    ]:  # unasked, so it must close no form or dialog
+        side = _side(scene) if scene.view.view == "feature" else no_update
+        return picture_data(scene, CANVAS), _toolbar(scene), side, *[no_update] * 3
     target = _target(scene)
     pin = pin_button(
         actor, target, scene.view.model_dump(exclude_defaults=True, exclude={"test", "told", "group"})
