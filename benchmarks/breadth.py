@@ -11,6 +11,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -239,6 +240,12 @@ def main() -> None:
                 columns.append(
                     pool.submit(INTERFACES[interface], streusle.DATA / name, where, prompt).result()
                 )
+        print(
+            interface,
+            {name: round(each, 2) for name, each in columns[-1].items()},
+            file=sys.stderr,
+            flush=True,
+        )
     print_head("Seconds", *asked.through)
     for step in dict.fromkeys(step for column in columns for step in column):
         print_row(step, *(f"{column[step]:.1f}" if step in column else "–" for column in columns))

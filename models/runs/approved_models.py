@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from topolens.analysis.influence.result import MULTILINGUAL_ENCODER
 from topolens.analysis.model_names import DEFAULT_CAUSAL, DEFAULT_ENCODER, MINILM, is_folder
 from topolens.analysis.tuning.names import is_tuned
 from topolens.errors import ForbiddenError
@@ -13,7 +14,7 @@ from topolens.models.runs.tables import ApprovedModel
 from topolens.models.team.actor import Actor
 from topolens.models.tuning import checkpoints
 
-BUILT_IN = (DEFAULT_ENCODER, DEFAULT_CAUSAL, MINILM)
+BUILT_IN = (DEFAULT_ENCODER, DEFAULT_CAUSAL, MINILM, MULTILINGUAL_ENCODER)
 
 
 def names(actor: Actor) -> list[str]:
