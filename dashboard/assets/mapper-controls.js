@@ -5,6 +5,11 @@ topolens.MapperControls = class {
   constructor(root) {
     this.root = root;
     this.shown = {}; // what each control holds, so that its echo of our own update is not taken for the user's
+    this.typing = null; // the control with unsent text, which a graph that arrives must not overwrite
+    root.addEventListener("input", ({ target: { id, type } }) => {
+      if (["text", "number", "search"].includes(type) && id.startsWith('{"view":')) this.typing = JSON.parse(id).view;
+    });
+    root.addEventListener("focusout", () => (this.typing = null));
   }
 
   find(selector) {
@@ -12,6 +17,7 @@ topolens.MapperControls = class {
   }
 
   put(name, value, more = {}) {
+    if (name === this.typing) return;
     if (this.shown[name] === value && !Object.keys(more).length) return;
     this.shown[name] = value;
     dash_clientside.set_props({ view: name }, { value, ...more });
@@ -21,6 +27,7 @@ topolens.MapperControls = class {
   read(name, value) {
     if (value === undefined || String(value ?? "") === String(this.shown[name] ?? "")) return null;
     this.shown[name] = value;
+    if (name === this.typing) this.typing = null;
     if (name === "slider") {
       const [low, high] = this.range;
       return { eps: Number((low * (high / low) ** (value / topolens.MapperControls.SLIDER_STEPS)).toPrecision(4)) };

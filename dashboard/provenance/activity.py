@@ -67,7 +67,7 @@ def activity(actor: Actor, query: dict[str, str], project: Project) -> list[Any]
         card(
             "",
             html.H2(chain),
-            html.Div(id="activity-checked", role="status"),
+            dbc.Spinner(html.Div(id="activity-checked", role="status"), size="sm", delay_show=300),
             dbc.Button(_("Check the chain"), id="activity-check", color="light"),
         ),
         dcc.Store(id="activity-project", data=project.id),

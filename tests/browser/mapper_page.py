@@ -51,6 +51,8 @@ class MapperPage:
         return self.page.locator(f'[id=\'{{"view":"{name}"}}\']')
 
     def type(self, name, text):
+        self.page.evaluate("new Promise(done => setTimeout(done, 100))")  # Dash passes the last change on
+        until(lambda: not self.page.evaluate("topolens.mapper.busy"), what="the last change")
         self.control(name).fill(text)
         self.control(name).press("Enter")
 

@@ -127,6 +127,14 @@ def test_settings_make_a_draft_that_is_stored_only_when_kept(mapper, actor, proj
     expect(mapper.caption).to_contain_text("100% covered")
 
 
+def test_a_graph_that_arrives_leaves_half_typed_text_alone(mapper):
+    mapper.control("eps").fill("0.123")
+    mapper.page.evaluate("topolens.mapper.set({layer: 2})")
+    expect(mapper.caption).to_contain_text("Layer 2")
+    expect(mapper.page.locator(".mapper-strip .layer.active b")).to_have_text("2")
+    expect(mapper.control("eps")).to_have_value("0.123")
+
+
 def test_appearance_search_and_dragging(mapper, graph):
     mapper.press("Settings")
     before = mapper.cy("nodes().map(node => node.position())")
