@@ -45,6 +45,11 @@ def copy_button(text: str) -> html.Button:
     return html.Button(_("Copy"), className="btn btn-light btn-sm", **marks)
 
 
+def options_of(choices: dict[str, str]) -> list[dict[str, str]]:
+    """For a select, from each value and its label. A list keeps the order where values look like numbers."""
+    return [{"value": value, "label": label} for value, label in choices.items()]
+
+
 def table(columns: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:
     head = html.Thead(html.Tr([html.Th(column) for column in columns]))
     body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])

@@ -10,7 +10,7 @@ from topolens.dashboard.agents.display import fold
 from topolens.dashboard.attribution.pictures import MEANINGS
 from topolens.dashboard.callbacks import callback, clicked, go_to
 from topolens.dashboard.prompts.place import Place
-from topolens.dashboard.widgets import card, field
+from topolens.dashboard.widgets import card, field, options_of
 from topolens.i18n import _
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
@@ -53,7 +53,7 @@ def _settings(run: Run) -> Any:
     baselines = {"unknown": _("The unknown token"), "space": _("A space"), "mean": _("The average token")}
     choice = dbc.Select(
         id="words-baseline",
-        options=[{"value": v, "label": n} for v, n in baselines.items()],
+        options=options_of(baselines),
         value=asked["baseline"],
         size="sm",
     )

@@ -16,7 +16,7 @@ from topolens.dashboard.corpus.upload import file_zone
 from topolens.dashboard.prompts.form import EXAMPLES, model_field
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.progress import status_tag
-from topolens.dashboard.widgets import card, field, heading, table
+from topolens.dashboard.widgets import card, field, heading, options_of, table
 from topolens.errors import InputError
 from topolens.i18n import N_, _, numeral
 from topolens.models.circuits.stored import CIRCUIT_KINDS, TRANSCODER_KINDS, transcoder_title
@@ -52,7 +52,7 @@ def _form(actor: Actor, project: Project, query: dict[str, str]) -> html.Section
         for run in runs.search(actor, project.id, TRANSCODER_KINDS, ["done"])
     }
     chosen = query["transcoder"] if query.get("transcoder") in bases else NEURONS
-    basis = dbc.Select([{"value": id, "label": name} for id, name in bases.items()], chosen, id="trace-basis")
+    basis = dbc.Select(options_of(bases), chosen, id="trace-basis")
     prompt = dbc.Textarea(
         id="trace-prompt", rows=1, spellcheck=False, placeholder=_("Type the start of a text")
     )

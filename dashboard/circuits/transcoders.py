@@ -14,7 +14,7 @@ from topolens.dashboard.prompts.form import model_field
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.chain import record_url
 from topolens.dashboard.runs.progress import run_progress, status_tag
-from topolens.dashboard.widgets import card, facts, field, heading, table
+from topolens.dashboard.widgets import card, facts, field, heading, options_of, table
 from topolens.i18n import N_, _, numeral
 from topolens.models.circuits.stored import TRANSCODER_KINDS, transcoder_title
 from topolens.models.corpus.stored import CORPUS_KINDS
@@ -45,7 +45,7 @@ FIELDS = ("model", "recipe", "corpus", "skip", *NUMBERS)
 
 def _training_form(actor: Actor, project: Project) -> html.Details:
     def select(name: str, choices: dict[str, str]) -> dbc.Select:
-        options = [{"value": value, "label": label} for value, label in choices.items()]
+        options = options_of(choices)
         return dbc.Select(options, next(iter(choices)), id=f"train-{name}", size="sm")
 
     corpora = runs.search(actor, project.id, CORPUS_KINDS, ["done"], limit=50)

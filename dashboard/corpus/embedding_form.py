@@ -8,7 +8,7 @@ from dash import Input, Output, State, dcc, html
 from topolens.analysis.corpus.corpus import EVERY_WORD, FOCUS
 from topolens.analysis.model_names import DEFAULT_ENCODER
 from topolens.dashboard.callbacks import USER_ERRORS, callback, go_to
-from topolens.dashboard.widgets import card, field
+from topolens.dashboard.widgets import card, field, options_of
 from topolens.errors import InputError
 from topolens.i18n import N_, _
 from topolens.models.runs import approved_models, runs
@@ -43,7 +43,7 @@ def _token_choices(corpus: Run) -> dict[str, str]:
 
 
 def _select(name: str, choices: dict[str, str], value: str | None = None) -> dbc.Select:
-    options = [{"value": key, "label": label} for key, label in choices.items()]
+    options = options_of(choices)
     return dbc.Select(options, value or next(iter(choices)), id=f"embed-{name}")
 
 

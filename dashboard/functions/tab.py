@@ -12,7 +12,7 @@ from topolens.dashboard.agents.display import fold
 from topolens.dashboard.callbacks import callback, clicked, go_to
 from topolens.dashboard.prompts.panel import Focus
 from topolens.dashboard.prompts.place import Place
-from topolens.dashboard.widgets import card, field
+from topolens.dashboard.widgets import card, field, options_of
 from topolens.errors import InputError
 from topolens.i18n import N_, _
 from topolens.models.runs import runs
@@ -63,7 +63,7 @@ def _settings(run: Run) -> Any:
         "centred": _("Centred"),
         "raw": _("Raw cosine, as in ELIA"),
     }
-    options = [{"value": value, "label": label} for value, label in metrics.items()]
+    options = options_of(metrics)
     own = "\n\n".join("\n".join([name, *prompts]) for name, prompts in run.parameters["own"].items())
     example = _("Recipes\nHow do I bake rye bread?\nGive me a recipe for lentil soup.")
     return fold(

@@ -16,7 +16,7 @@ from topolens.analysis.mapper.settings import (
     MapperSettings,
 )
 from topolens.dashboard.mapper.colours import colour_options
-from topolens.dashboard.widgets import field, term
+from topolens.dashboard.widgets import field, options_of, term
 from topolens.i18n import _
 from topolens.models.mapper.attributes import attributes_of, numeric_attributes
 from topolens.models.mapper.stored import EMBEDDING_KINDS, root_corpus
@@ -29,7 +29,7 @@ SLIDER_STEPS = 200
 
 
 def _choice(name: str, options: dict[str, str]) -> dbc.Select:
-    listed = [{"value": value, "label": label} for value, label in options.items()]
+    listed = options_of(options)
     return dbc.Select(listed, id={"view": name}, size="sm")
 
 

@@ -11,7 +11,7 @@ from topolens.analysis.tuning.settings import MOST_EPOCHS, TuningSettings
 from topolens.analysis.tuning.task import MOST_LABELS
 from topolens.dashboard.callbacks import USER_ERRORS, callback, go_to
 from topolens.dashboard.runs.progress import status_tag
-from topolens.dashboard.widgets import card, field
+from topolens.dashboard.widgets import card, field, options_of
 from topolens.errors import InputError
 from topolens.i18n import N_, _
 from topolens.models.corpus.stored import load_corpus
@@ -43,7 +43,7 @@ def _learnable(corpus_run: Run) -> dict[str, int]:
 
 
 def _select(name: str, choices: dict[str, str], value: str) -> dbc.Select:
-    options = [{"value": key, "label": label} for key, label in choices.items()]
+    options = options_of(choices)
     return dbc.Select(options, value, id=f"tune-{name}")
 
 
