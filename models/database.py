@@ -83,7 +83,7 @@ def storage_problem(error: BaseException) -> str | None:
 
 def get_or_insert(session: Session, table: type[Row], key: dict[str, Any], **values: Any) -> Row:
     """The row with this unique key, made if need be. Safe when two processes ask at once."""
-    query = select(table).filter_by(**key)
+    query = select(table).filter_by(**key).execution_options(populate_existing=True)
     if (row := session.scalar(query)) is not None:
         return row
     insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, exists, select, update
 from sqlalchemy.orm import Session
 
 from topolens.errors import InputError
@@ -81,7 +81,9 @@ def request(
         )
     elif run.background and run.status != "done" and not columns.get("background"):
         run.background = False
-    if any(each.status in STOPPED for each in (run, *sources.values())):
+    needed = [each.id for each in (run, *sources.values())]
+    # The database is asked, as a session may hold these rows from before a worker stopped them.
+    if session.scalar(select(exists().where(Run.id.in_(needed), Run.status.in_(STOPPED)))):
         _requeue(actor, [each.id for each in lineage(session, run)])
     return run
 

@@ -77,6 +77,17 @@ def test_reuse_is_by_project_whoever_asks(actor, project):
     assert embedding_request(actor, make_project(actor), layers=[1, 2]).id != first.id
 
 
+@both_databases
+@pytest.mark.parametrize("kind", ["embedding", "graph"])
+def test_a_request_restarts_a_run_that_failed_behind_the_sessions_back(actor, project, kind):
+    held = embedding_request(actor, project)
+    with transaction() as session:
+        attempts.fail(session, attempts.claim(session, held.id), "The disk was full.")
+    assert held.status == "queued"
+    values = held.parameters if kind == "embedding" else {"embedding": held.id, "layer": 1}
+    assert finish(actor, project, kind, **values).status == "done"
+
+
 def test_a_changed_model_folder_is_not_reused(actor, project, tmp_path):
     folder = shutil.copytree(example_model(), tmp_path / "model")
     first = embedding_request(actor, project, model=str(folder))
