@@ -5,7 +5,7 @@ import pkgutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -32,6 +32,9 @@ PATIENCE_SECONDS = 15
 # Set when a stopped run goes on regardless, as in a library's long call. Only ending the process helps.
 ignored = Event()
 
+_claiming = Lock()
+_claimed: set[Run] = set()
+
 
 @contextmanager
 def repeating(action: Callable[[], object], seconds: float) -> Iterator[None]:
@@ -53,10 +56,12 @@ def repeating(action: Callable[[], object], seconds: float) -> Iterator[None]:
 
 def execute(run_id: str) -> None:
     """Does nothing if another process has the run, so delivering an id twice is harmless."""
-    with transaction() as session:
-        run = attempts.claim(session, run_id)
-    if run is None:
-        return
+    with _claiming:
+        with transaction() as session:
+            run = attempts.claim(session, run_id)
+        if run is None:
+            return
+        _claimed.add(run)
     try:
         _attempt(run)
     except Abandoned:
@@ -68,12 +73,22 @@ def execute(run_id: str) -> None:
                 attempts.release(session, run, crashes=run.crashes + 1)
             else:
                 attempts.fail(session, run, _reason(run, error))
-    except BaseException:  # this process is being stopped
+    except BaseException:  # Ctrl-C in a command
         with transaction() as session:
             attempts.release(session, run)
         raise
+    finally:
+        _claimed.discard(run)
     log.info("An attempt ended", extra={"run": run.id, "kind": run.kind, "attempt": run.attempt})
     delivery.deliver()
+
+
+def hand_back() -> None:
+    """Queue this process's runs again, and let it claim no more. Any thread may call it."""
+    _claiming.acquire()
+    for run in _claimed.copy():
+        with transaction() as session:
+            attempts.release(session, run)
 
 
 def _attempt(run: Run) -> None:

@@ -5,10 +5,11 @@ import os
 import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread, Timer
 
 from sqlalchemy.exc import OperationalError
 
@@ -17,12 +18,15 @@ from topolens.logs import configure_logs
 from topolens.models.database import transaction
 from topolens.models.runs import attempts
 from topolens.models.runs.tables import Run
-from topolens.workers.execute import execute, ignored
+from topolens.workers.execute import execute, hand_back, ignored
+from topolens.workers.supervisor import STOP_SECONDS
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = {"instant": 0.04, "short": 0.1, "long": 0.25}
 NICENESS = {"instant": 0, "short": 5, "long": 10}  # pages and quick runs come first
+
+_stopping = Event()
 
 
 def poll_database(lane: str) -> None:
@@ -40,12 +44,21 @@ def poll_database(lane: str) -> None:
             time.sleep(2)
 
 
-def _exit_with_supervisor() -> None:
+def _stop_with_supervisor() -> None:
     # The supervisor holds the other end of stdin, so this returns when it goes, even by kill -9.
     os.read(sys.stdin.fileno(), 1)
-    signal.raise_signal(signal.SIGTERM)
-    time.sleep(5)
-    os._exit(1)
+    _stopping.set()
+
+
+def _exit_when_stopped(farewells: ExitStack) -> None:
+    # An exception from a signal handler would land anywhere, and wait for a library's long call.
+    _stopping.wait()
+    Timer(STOP_SECONDS, os._exit, [1]).start()
+    try:
+        hand_back()
+        farewells.close()
+    finally:
+        os._exit(0)
 
 
 def _exit_when_stuck() -> None:
@@ -56,22 +69,25 @@ def _exit_when_stuck() -> None:
 
 def main(lane: str) -> None:
     configure_logs()
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # the one error that RQ lets pass
-    for watch in (_exit_with_supervisor, _exit_when_stuck):
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, frame: _stopping.set())
+    farewells = ExitStack()
+    for watch in (_stop_with_supervisor, partial(_exit_when_stopped, farewells), _exit_when_stuck):
         Thread(target=watch, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(NICENESS[lane])
     with suppress(OSError):  # where Linux schedules by session, only this puts a browser first
         Path("/proc/self/autogroup").write_text(str(NICENESS[lane]))
-    with suppress(KeyboardInterrupt):
-        if lane == "instant":  # so that the first click does not wait for SciPy and scikit-learn
-            import_module("topolens.workers.agents.explanations")
-        if url := settings.redis_url():
-            from topolens.workers.rq_worker import work
+    if lane == "instant":  # so that the first click does not wait for SciPy and scikit-learn
+        import_module("topolens.workers.agents.explanations")
+    if url := settings.redis_url():
+        from topolens.workers.rq_worker import worker_of
 
-            work(url, lane)
-        else:
-            poll_database(lane)
+        worker = worker_of(url, lane)
+        farewells.callback(worker.register_death)  # or commands would go on leaving their runs to it
+        worker.work(logging_level="WARNING")
+    else:
+        poll_database(lane)
 
 
 if __name__ == "__main__":

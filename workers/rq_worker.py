@@ -28,15 +28,9 @@ class LaneWorker(SimpleWorker):
             self.perform_job(job, queue, execution)
         self.set_state("idle")
 
-    def handle_exception(self, job: Job, *exc_info: object) -> None:
-        if exc_info[0] in (SystemExit, KeyboardInterrupt):  # RQ catches everything that a job raises
-            raise SystemExit
-        super().handle_exception(job, *exc_info)
 
-
-def work(url: str, lane: str) -> None:
+def worker_of(url: str, lane: str) -> LaneWorker:
     queues = [queue(url, lane, background) for background in (False, True)]
-    worker = LaneWorker(
+    return LaneWorker(
         queues, connection=queues[0].connection, serializer=JSONSerializer, worker_ttl=WORKER_TTL
     )
-    worker.work(logging_level="WARNING")

@@ -1,6 +1,7 @@
 """A worker: one process for each lane, restarted when it dies, and a sweep for runs that were left behind."""
 
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import OperationalError
 
+from topolens import settings
 from topolens.models.database import transaction
 from topolens.models.runs import attempts
 from topolens.workers import delivery
@@ -20,10 +22,30 @@ SWEEP_SECONDS = 2
 STOP_SECONDS = 4
 
 
-def _start(lane: str) -> subprocess.Popen[bytes]:
-    # -P keeps the current folder off the import path; a session of its own keeps Ctrl-C from arriving twice.
-    command = [sys.executable, "-P", "-m", "topolens.workers.lane", lane]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+class LaneProcess(subprocess.Popen[bytes]):
+    def __init__(self, lane: str) -> None:
+        self.scratch = settings.scratch()  # a lane ends without tidying up, also when it is killed
+        # -P keeps the current folder off the import path; its own session keeps Ctrl-C from arriving twice.
+        super().__init__(
+            [sys.executable, "-P", "-m", "topolens.workers.lane", lane],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+            env=os.environ | {settings.LANE_SCRATCH: self.scratch.name},
+        )
+
+    def stop(self) -> None:
+        if self.stdin:
+            self.stdin.close()  # the signal is only heard between the lane's calls into libraries
+        self.terminate()
+
+    def bury(self) -> None:
+        self.stop()
+        try:
+            self.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.kill()
+            self.wait()
+        self.scratch.cleanup()
 
 
 def sweep() -> None:
@@ -38,14 +60,14 @@ def sweep() -> None:
 @contextmanager
 def supervising(lanes: Sequence[str] = LANES) -> Iterator[None]:
     """Keep the lanes running while the block runs."""
-    processes = {lane: _start(lane) for lane in lanes}
+    processes = {lane: LaneProcess(lane) for lane in lanes}
 
     def watch() -> None:
         for lane, process in processes.items():
             if (status := process.poll()) is not None:
                 log.warning("The %s lane ended with status %s, and is started again.", lane, status)
-                process.communicate()
-                processes[lane] = _start(lane)
+                process.bury()
+                processes[lane] = LaneProcess(lane)
         sweep()
 
     try:
@@ -53,10 +75,6 @@ def supervising(lanes: Sequence[str] = LANES) -> Iterator[None]:
             yield
     finally:
         for process in processes.values():
-            process.terminate()
+            process.stop()
         for process in processes.values():
-            try:
-                process.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-            process.communicate()
+            process.bury()

@@ -6,7 +6,6 @@ the run's file `epoch-2.config.json`. Epoch 0 is the model that training started
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -136,12 +135,12 @@ def _folder(run: Run, epoch: int) -> Path:
     folder = shelf / f"{run.id}-{epoch}"
     if not folder.is_dir():
         shelf.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=shelf, prefix=".") as scratch:
+        with settings.scratch() as scratch:
             (unfinished := Path(scratch) / "model").mkdir()
             write_folder(run, epoch, unfinished)
             with suppress(OSError):  # another worker was quicker
                 unfinished.rename(folder)
-        for old in sorted(shelf.glob("[!.]*"), key=os.path.getmtime)[:-KEPT_FOLDERS]:
+        for old in sorted(shelf.iterdir(), key=os.path.getmtime)[:-KEPT_FOLDERS]:
             shutil.rmtree(old, ignore_errors=True)
     folder.touch()
     return folder

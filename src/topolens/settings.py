@@ -2,16 +2,23 @@
 
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from platformdirs import user_data_path
 
 DEFAULT_PORT = 8050
+LANE_SCRATCH = "_TOPOLENS_LANE_SCRATCH"  # set by a worker for its lanes
 
 
 def home() -> Path:
     folder = Path(os.environ.get("TOPOLENS_HOME") or user_data_path("topolens")).expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def scratch() -> TemporaryDirectory[str]:
+    """Under `home`, as the system's own folder is often in memory and a model takes gigabytes."""
+    return TemporaryDirectory(dir=os.environ.get(LANE_SCRATCH) or home(), prefix="scratch-")
 
 
 def database_url() -> str:

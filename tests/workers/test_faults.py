@@ -23,6 +23,7 @@ from tests.factories import (
     make_project,
 )
 from tests.services import Process, Server, until
+from topolens import settings
 from topolens.models.agents import consent
 from topolens.models.database import engine, transaction
 from topolens.models.mapper.elements import target_of
@@ -100,11 +101,13 @@ def assert_one_result(run):
 def test_a_killed_lane_is_restarted_and_its_run_done_again(actor, start_worker, gate):
     worker, run = start_worker(), download(actor)
     assert reaches(run, "running", 1).lease_until - now() < timedelta(seconds=25)
+    [scratch] = settings.home().glob("scratch-*")
     lane_of(worker).kill()
     let_the_lease_run_out()
     gate.set()
     assert_one_result(reaches(run, "done", 2))
     assert json.loads(worker.output.splitlines()[1])["levelname"] == "WARNING"
+    assert not scratch.exists()
 
 
 def test_a_paused_worker_cannot_overwrite_the_newer_attempt(actor, start_worker, gate):
@@ -240,6 +243,7 @@ def test_ctrl_c_leaves_no_process_and_hands_the_run_back(actor, database, gate, 
     family = psutil.Process(server.process.pid).children(recursive=True)
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait(20) == 0
-    assert len(family) == 3 and not any(process.is_running() for process in family)
+    assert len(family) >= 3 and not any(process.is_running() for process in family)
     assert "Traceback" not in server.output
     assert reaches(run, "queued", 1).crashes == 0
+    assert not delivery.worker_hosts("short") and not list(settings.home().glob("scratch-*"))

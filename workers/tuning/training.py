@@ -1,6 +1,5 @@
 """Fine-tune a model, keeping a checkpoint of each epoch and the state to resume from."""
 
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -55,7 +54,7 @@ class Keeper:
             self.saved.keep_only([], mark=False)
             return
         self.job.step(_("Resuming"))
-        with _scratch() as folder:
+        with settings.scratch() as folder:
             self.saved.fetch(mark["state"], Path(folder) / "state")
             self.trainer.load_state(Path(folder) / "state")
         self.checkpoints = mark["checkpoints"]
@@ -63,7 +62,7 @@ class Keeper:
 
     def save_checkpoint(self, epoch: int) -> None:
         self.job.step(_("Saving epoch {epoch}").format(epoch=epoch))
-        with _scratch() as folder:
+        with settings.scratch() as folder:
             self.trainer.save_model(Path(folder), compact=epoch < self.trainer.settings.epochs)
             written = sorted(path for path in Path(folder).iterdir() if path.is_file())
             for file in written:
@@ -72,18 +71,13 @@ class Keeper:
 
     def save_state(self) -> None:
         name = f"state-{self.trainer.step}"
-        with _scratch() as folder:
+        with settings.scratch() as folder:
             self.trainer.save_state(Path(folder) / name)
             self.saved.store(name, Path(folder) / name)
         revision = self.trainer.base.revision
         self.saved.set_mark({"state": name, "checkpoints": self.checkpoints, "revision": revision})
         self.saved.keep_only([name, *self.checkpoint_files()])
         self.saved_at = time.monotonic()
-
-
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    # The system's own folder is often in memory, and these files take gigabytes.
-    return tempfile.TemporaryDirectory(dir=settings.home(), prefix="scratch-")
 
 
 def _report(job: Job, trainer: Trainer) -> None:
