@@ -1,6 +1,6 @@
 """Small pieces that many pages use, so that they look alike. Their styles are in `assets/base.css`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -48,6 +48,11 @@ def copy_button(text: str) -> html.Button:
 def options_of(choices: dict[str, str]) -> list[dict[str, str]]:
     """For a select, from each value and its label. A list keeps the order where values look like numbers."""
     return [{"value": value, "label": label} for value, label in choices.items()]
+
+
+def worded_options(choices: Mapping[Any, str]) -> list[dict[str, str]]:
+    """The same from labels that are marked with `N_`."""
+    return options_of({value: _(label) for value, label in choices.items()})
 
 
 def table(columns: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:

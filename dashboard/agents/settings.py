@@ -8,7 +8,7 @@ from dash import Input, Output, State, ctx, dcc, html
 from topolens.analysis.agents.prompts import TEMPLATES, TITLES
 from topolens.dashboard.agents.display import fold
 from topolens.dashboard.callbacks import callback, clicked, notify
-from topolens.dashboard.widgets import card, facts, field, moment
+from topolens.dashboard.widgets import card, facts, field, moment, worded_options
 from topolens.errors import InputError
 from topolens.i18n import _
 from topolens.models.agents import consent, prompts
@@ -55,7 +55,7 @@ def _consent(actor: Actor, project_id: str, status: consent.LLMStatus) -> list[A
 
 def _prompts(actor: Actor, project_id: str) -> html.Div:
     locked = not projects.may(actor, project_id, "editor")
-    options = [{"label": _(title), "value": name} for name, title in TITLES.items()]
+    options = worded_options(TITLES)
     labels = prompts.version(actor.session, project_id).labels
     meaning = _("The data and the shape of the reply are added for you. Empty it to get the default back.")
     return html.Div(

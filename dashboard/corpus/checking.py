@@ -11,7 +11,7 @@ from topolens.analysis.corpus.roles import ATTRIBUTE, IGNORE, TEXT_ROLES
 from topolens.dashboard.callbacks import callback, go_to
 from topolens.dashboard.corpus.contents import contents, counts, notices
 from topolens.dashboard.corpus.receiving import reading_turn
-from topolens.dashboard.widgets import card, field, term
+from topolens.dashboard.widgets import card, field, term, worded_options
 from topolens.i18n import N_, _
 from topolens.models.corpus import staging
 from topolens.models.team.actor import Actor
@@ -66,7 +66,7 @@ _SLOTS = ("file", "paste", "vectors", "metadata")
 
 
 def _select(name: str, label: str, choices: dict[str, str], meaning: str = "") -> html.Label:
-    options = [{"value": value, "label": _(text)} for value, text in choices.items()]
+    options = worded_options(choices)
     return field(label, dbc.Select(options, DEFAULTS[name], id=f"upload-{name}", size="sm"), meaning)
 
 
@@ -177,7 +177,7 @@ def _preview(actor: Actor, request: dict[str, Any]) -> Preview:
 
 
 def _column(column: ColumnPreview) -> html.Label:
-    options = [{"value": role, "label": _(label)} for role, label in ROLES.items()]
+    options = worded_options(ROLES)
     select = dbc.Select(
         options, column.role, id={"upload-column": column.name, "shown": column.role}, size="sm"
     )

@@ -12,7 +12,7 @@ from topolens.dashboard.agents.display import fold
 from topolens.dashboard.callbacks import callback, clicked, go_to
 from topolens.dashboard.prompts.panel import Focus
 from topolens.dashboard.prompts.place import Place
-from topolens.dashboard.widgets import card, field, options_of
+from topolens.dashboard.widgets import card, field, options_of, worded_options
 from topolens.errors import InputError
 from topolens.i18n import N_, _
 from topolens.models.runs import runs
@@ -140,7 +140,7 @@ def _causal(place: Place) -> list[Any]:
         "takes a task's vector from prompts "
         "that give examples, adds it to prompts that give none, and counts the right answers."
     )
-    options = [{"value": task, "label": _(name)} for task, name in TASK_NAMES.items()]
+    options = worded_options(TASK_NAMES)
     task = dbc.Select(
         id="causal-task", options=options, value=run.parameters["task"] if run else "antonym", size="sm"
     )

@@ -11,7 +11,7 @@ from topolens.dashboard.provenance.actions import worded
 from topolens.dashboard.provenance.frame import review_heading
 from topolens.dashboard.routing import page
 from topolens.dashboard.runs.about import code
-from topolens.dashboard.widgets import card, empty_state, facts, field, moment, table, term
+from topolens.dashboard.widgets import card, empty_state, facts, field, moment, options_of, table, term
 from topolens.errors import InputError
 from topolens.i18n import N_, _
 from topolens.models.provenance import log
@@ -35,7 +35,7 @@ def activity(actor: Actor, query: dict[str, str], project: Project) -> list[Any]
         field(
             _("Person"),
             dbc.Select(
-                [{"value": key, "label": name} for key, name in people.items()],
+                options_of(people),
                 query.get("person", ALL),
                 id="activity-person",
             ),

@@ -9,7 +9,7 @@ from topolens.dashboard.callbacks import callback, clicked, go_to, in_browser, n
 from topolens.dashboard.guard import COOKIE, LANGUAGE_COOKIE
 from topolens.dashboard.routing import page
 from topolens.dashboard.team.secret_box import secret_box
-from topolens.dashboard.widgets import card, field, heading, moment, table
+from topolens.dashboard.widgets import card, field, heading, moment, options_of, table
 from topolens.i18n import LANGUAGES, N_, _
 from topolens.models.team import accounts, passwords
 from topolens.models.team.actor import Actor
@@ -17,7 +17,7 @@ from topolens.models.team.actor import Actor
 
 def _preference(label: str, cookie: str, default: str, choices: dict[str, str]) -> html.Label:
     chosen = ctx.cookies.get(cookie)
-    options = [{"value": value, "label": name} for value, name in {"auto": default, **choices}.items()]
+    options = options_of({"auto": default, **choices})
     select = dbc.Select(
         id={"preference": cookie}, options=options, value=chosen if chosen in choices else "auto"
     )

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from topolens.analysis.agents.llm import LLM
 from topolens.errors import ForbiddenError, InputError
-from topolens.i18n import N_, _
+from topolens.i18n import _
 from topolens.models.agents import exchanges, prompts
 from topolens.models.agents.tables import LLMConsent
 from topolens.models.database import get_or_insert
@@ -48,7 +48,7 @@ def decide(actor: Actor, project_id: str, enabled: bool, token_limit: int | None
     consent = get_or_insert(actor.session, LLMConsent, key, token_limit=DEFAULT_TOKEN_LIMIT)
     consent.host = host
     consent.token_limit = consent.token_limit if token_limit is None else token_limit
-    action = N_("turned the LLM on") if enabled else N_("turned the LLM off")
+    action = "llm.on" if enabled else "llm.off"
     activity.record(actor, project_id, action, label=host or "", token_limit=consent.token_limit)
     return status(actor, project_id)
 

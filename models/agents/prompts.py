@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from topolens.analysis.agents.prompts import TEMPLATES
 from topolens.errors import ConflictError, InputError
-from topolens.i18n import N_, _
+from topolens.i18n import _
 from topolens.models.agents.tables import PromptVersion
 from topolens.models.database import get_or_insert
 from topolens.models.provenance import activity
@@ -52,5 +52,5 @@ def revise(
     )
     if (new.templates, new.labels) != (merged, labels):
         raise ConflictError(_("Someone else has just changed the prompts. Save again to add your change."))
-    activity.record(actor, project_id, N_("changed the prompts"), version=new.version)
+    activity.record(actor, project_id, "llm.prompts", version=new.version)
     return new

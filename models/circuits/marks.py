@@ -4,7 +4,7 @@ from sqlalchemy import delete, select
 
 from topolens.analysis.circuits.neuronpedia import Markup
 from topolens.errors import InputError
-from topolens.i18n import N_, _
+from topolens.i18n import _
 from topolens.models.circuits.stored import load_circuit
 from topolens.models.circuits.tables import CircuitMark
 from topolens.models.database import get_or_insert
@@ -35,7 +35,7 @@ def _add(actor: Actor, run: Run, is_group: bool, name: str, nodes: list[str]) ->
 
 def pin(actor: Actor, run: Run, node: str) -> None:
     _add(actor, run, False, node, [node])
-    activity.record(actor, run.project_id, N_("pinned a circuit node"), label=node, run=run.id)
+    activity.record(actor, run.project_id, "circuit.pin", label=node, run=run.id)
 
 
 def group(actor: Actor, run: Run, name: str, nodes: list[str]) -> str:
@@ -52,14 +52,14 @@ def group(actor: Actor, run: Run, name: str, nodes: list[str]) -> str:
             )
     mark = _add(actor, run, True, name, nodes)
     mark.nodes = list(dict.fromkeys([*mark.nodes, *(load_circuit(run).node(id).id for id in nodes)]))
-    activity.record(actor, run.project_id, N_("grouped circuit nodes"), label=name, run=run.id, nodes=nodes)
+    activity.record(actor, run.project_id, "circuit.group", label=name, run=run.id, nodes=nodes)
     return name
 
 
 def remove(actor: Actor, run: Run, name: str, is_group: bool) -> None:
     projects.require(actor, run.project_id, "annotator")
     actor.session.execute(delete(CircuitMark).filter_by(run_id=run.id, is_group=is_group, name=name))
-    action = N_("ungrouped circuit nodes") if is_group else N_("unpinned a circuit node")
+    action = "circuit.ungroup" if is_group else "circuit.unpin"
     activity.record(actor, run.project_id, action, label=name, run=run.id)
 
 
