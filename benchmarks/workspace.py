@@ -47,6 +47,16 @@ NODE = """(i) => {
   window.shown = when(() => title() === `Node ${node.id().slice(1)}`);
   return painted().then(() => [box.x + node.renderedPosition().x, box.y + node.renderedPosition().y]);
 }"""
+LAYER = """() => {
+  const { graph } = topolens.mapper, old = graph.circles;
+  window.drawn = new Promise(done => graph.cy.on("render", function check() {
+    if (graph.circles === old) return;
+    graph.cy.off("render", check);
+    setTimeout(() => done(performance.now()));
+  }));
+  window.shown = new Promise(done =>
+    document.addEventListener("topolens:graph", () => done(painted()), {once: true}));
+}"""
 PAN = """async () => {
   const cy = topolens.mapper.graph.cy, box = cy.container().getBoundingClientRect();
   const send = (type, x) => cy.container().querySelector("canvas").dispatchEvent(
@@ -108,14 +118,14 @@ def click(page: Page, rank: int) -> float:
     return page.evaluate("shown.then(time => time - acted)")
 
 
-def change_layer(page: Page, step: int) -> float:
-    page.evaluate("""() => { window.shown = new Promise(done =>
-        document.addEventListener("topolens:graph", () => done(painted()), {once: true})); }""")
+def change_layer(page: Page, step: int) -> list[float]:
+    """Until the graph is on screen, and until it takes clicks."""
+    page.evaluate(LAYER)
     page.keyboard.press(["ArrowRight", "ArrowLeft"][step % 2])
-    return page.evaluate("shown.then(time => time - acted)")
+    return page.evaluate("Promise.all([drawn, shown]).then(times => times.map(time => time - acted))")
 
 
-def repeated(action: Callable[[int], float], times: int) -> list[float]:
+def repeated(action: Callable[[int], Any], times: int) -> list[Any]:
     results = []
     for number in range(times):
         time.sleep(0.7)  # as a person would look before acting again
@@ -142,7 +152,7 @@ def main() -> None:
                 "Tokens",
                 "Nodes drawn",
                 "First paint",
-                "Another layer",
+                "Another layer, on screen / taking clicks",
                 "Panning",
                 "Click to details, median / 95th percentile",
             )
@@ -155,14 +165,14 @@ def main() -> None:
 def measure(page: Page, tokens: int, graph: Run) -> None:
     paints = repeated(lambda _: first_paint(page, graph), 4)
     nodes = page.evaluate("topolens.mapper.graph.cy.nodes().length")
-    layer = np.median(repeated(lambda step: change_layer(page, step), 6))
+    layer, ready = np.median(repeated(lambda step: change_layer(page, step), 10), axis=0)
     [rate] = repeated(lambda _: page.evaluate(PAN), 1)
     median, slow = np.percentile(repeated(lambda rank: click(page, rank), CLICKS), [50, 95])
     print_row(
         f"{tokens:,}",
         f"{nodes:,}",
         f"{np.median(paints[1:]) / 1000:.2f} s (the first time {paints[0] / 1000:.2f} s)",
-        verdict(f"{layer:.0f} ms", layer < 300),
+        verdict(f"{layer:.0f} / {ready:.0f} ms", layer < 300),
         verdict(f"{rate:.0f} frames/s", rate >= 30),
         verdict(f"{median:.0f} / {slow:.0f} ms", slow < 150),
     )

@@ -133,7 +133,7 @@
     });
   }
 
-  document.addEventListener("topolens:graph", ({ detail: { cy, drawing, side } }) => {
+  document.addEventListener("topolens:graph", ({ detail: { cy, drawing, fitted, side } }) => {
     let view = views.get(side);
     if (view?.cy !== cy) {
       const layer = Object.assign(document.createElement("div"), { className: "graph-overlay" });
@@ -141,7 +141,7 @@
       views.set(side, (view = { cy, layer }));
       cy.on("viewport position resize style", () => schedule(view));
     }
-    Object.assign(view, { drawing, fitted: cy.getFitViewport(cy.nodes(), 30)?.zoom ?? 1 });
+    Object.assign(view, { drawing, fitted });
     if (keywordsOn) fetchKeywords(drawing.run);
     schedule(view);
   });

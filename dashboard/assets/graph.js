@@ -16,7 +16,8 @@ topolens.cytoscape = async (id) => {
 
 topolens.GraphView = class {
   static SLICES = 8;
-  static SMOOTH_UP_TO = 1500; // elements; above it, panning moves a snapshot
+  static DIMMED = 0.14;
+  static LARGE_FROM = 1500; // elements; from it on, panning moves a snapshot
 
   static async mounted(id) {
     return new this(await topolens.cytoscape(id));
@@ -25,11 +26,12 @@ topolens.GraphView = class {
   constructor(cy) {
     this.cy = cy;
     this.pane = cy.container().closest(".pane");
-    this.marked = cy.collection();
+    Object.assign(this, { marked: cy.collection(), landed: cy.collection(), circles: [] });
     // The component reports each of these to Dash, which would render the page again on every frame.
     cy.off("add remove dragfree viewport resize mouseover mouseout tap select unselect");
     cy.autounselectify(true).boxSelectionEnabled(false);
     cy.style(this.styles());
+    this.shortcuts = new topolens.GraphShortcuts(this);
     cy.on("mouseover mouseout", "node, edge", ({ type }) => {
       cy.container().style.cursor = type === "mouseover" ? "pointer" : "";
     });
@@ -54,7 +56,7 @@ topolens.GraphView = class {
       ["node[size]", { "border-width": Number(topolens.themed("--rim")), "border-color": topolens.themed("--edge") }],
       ...slices,
       ["edge[width]", { width: "data(width)", "line-color": topolens.themed("--edge"), "curve-style": "haystack", "haystack-radius": 0 }],
-      [".dimmed", { opacity: 0.14 }],
+      [".dimmed", { opacity: topolens.GraphView.DIMMED }],
       [".second", halo("--warn")],
       [".first", halo("--accent")],
       ["node.first, node.second", { "border-width": 2, "border-color": ink, opacity: 1, "z-index": 2 }],
@@ -76,22 +78,41 @@ topolens.GraphView = class {
     ].map(([selector, style]) => ({ selector, style }));
   }
 
-  show(elements, refit) {
+  // A large graph is on screen before Cytoscape has taken it in, which is when this resolves.
+  async show(elements, refit) {
     const { cy } = this;
-    cy.batch(() => {
-      cy.elements().remove();
-      cy.add(elements);
-      this.marked = cy.collection();
-    });
-    cy.renderer().textureOnViewport = elements.length > topolens.GraphView.SMOOTH_UP_TO;
+    const large = elements.length > topolens.GraphView.LARGE_FROM;
+    cy.batch(() => cy.elements().remove());
+    Object.assign(this, { marked: cy.collection(), landed: cy.collection() });
+    this.shortcuts.take(elements);
+    this.circles = elements.filter(({ position }) => position);
+    cy.renderer().textureOnViewport = large;
     if (refit) this.fit();
+    if (large) await cy.forceRender().promiseOn("render").then(() => new Promise(requestAnimationFrame));
+    cy.batch(() => cy.add(elements));
+  }
+
+  // The zoom and pan that show the whole graph. Cytoscape would measure each element for them.
+  overview() {
+    const ends = (axis, sign) => this.circles.map(({ position, data }) => position[axis] + (sign * data.size) / 2);
+    const [x1, y1, x2, y2] = [Math.min(...ends("x", -1)), Math.min(...ends("y", -1)), Math.max(...ends("x", 1)), Math.max(...ends("y", 1))];
+    return this.circles.length ? this.cy.getFitViewport({ x1, y1, x2, y2 }, 36) : undefined;
   }
 
   fit() {
     const { cy } = this;
     if (cy.destroyed()) return;
-    cy.resize().fit(undefined, 36);
-    if (cy.zoom() > 1.2) cy.zoom(1.2).center();
+    cy.resize();
+    const overview = this.overview();
+    if (!overview) return;
+    cy.viewport(overview);
+    if (cy.zoom() > 1.2) cy.zoom({ level: 1.2, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
+  }
+
+  // Labels the node where a typed sentence lands; with no node, none.
+  land(numbers, text) {
+    this.landed.removeData("landed");
+    this.landed = this.nodes(numbers).data("landed", text);
   }
 
   nodes(numbers) {
@@ -152,7 +173,7 @@ dash_clientside.mapper = {
   async tile({ canvas, elements, legend, points, chosen }) {
     const view = await topolens.GraphView.mounted(canvas);
     const tile = view.pane.closest(".graph-tile");
-    view.show(elements, true);
+    await view.show(elements, true);
     view.mark(chosen);
     topolens.showLegend(tile.querySelector(".legend"), legend);
     if (points) {

@@ -2,13 +2,24 @@
 topolens.MapperControls = class {
   static SLIDER_STEPS = 200;
 
-  constructor(root) {
+  // The browser's own events are read, as Dash would echo our updates late, and as if they were the user's.
+  constructor(root, changed) {
     this.root = root;
-    this.shown = {}; // what each control holds, so that its echo of our own update is not taken for the user's
+    this.shown = {}; // what each control holds
     this.typing = null; // the control with unsent text, which a graph that arrives must not overwrite
-    root.addEventListener("input", ({ target: { id, type } }) => {
-      if (["text", "number", "search"].includes(type) && id.startsWith('{"view":')) this.typing = JSON.parse(id).view;
-    });
+    const listen = ({ type, target }) => {
+      if (!target.id.startsWith('{"view":')) return;
+      const name = JSON.parse(target.id).view;
+      const typed = ["text", "number", "search"].includes(target.type);
+      const cleared = target.type === "search" && !target.value;
+      this.typing = typed && type === "input" && !cleared ? name : null;
+      if (this.typing || (type === "input" && !cleared && name !== "slider") || !target.reportValidity()) return;
+      const value = target.type === "checkbox" ? target.checked : target.value;
+      if (String(value) === String(this.shown[name] ?? "")) return;
+      this.shown[name] = value;
+      changed(name, this.read(name, value));
+    };
+    for (const type of ["input", "change"]) root.addEventListener(type, listen);
     root.addEventListener("focusout", () => (this.typing = null));
   }
 
@@ -16,25 +27,21 @@ topolens.MapperControls = class {
     return this.root.querySelector(selector);
   }
 
-  put(name, value, more = {}) {
-    if (name === this.typing) return;
-    if (this.shown[name] === value && !Object.keys(more).length) return;
+  put(name, value) {
+    if (name === this.typing || String(this.shown[name]) === String(value)) return;
     this.shown[name] = value;
-    dash_clientside.set_props({ view: name }, { value, ...more });
+    dash_clientside.set_props({ view: name }, { value });
   }
 
-  // The change to the view that a control asks for, if any.
+  // The change to the view that a control asks for.
   read(name, value) {
-    if (value === undefined || String(value ?? "") === String(this.shown[name] ?? "")) return null;
-    this.shown[name] = value;
-    if (name === this.typing) this.typing = null;
     if (name === "slider") {
       const [low, high] = this.range;
       return { eps: Number((low * (high / low) ** (value / topolens.MapperControls.SLIDER_STEPS)).toPrecision(4)) };
     }
-    if (name === "eps" || name === "intervals") return { [name]: String(value ?? "").trim().replace(",", ".") || "auto" };
+    if (name === "eps" || name === "intervals") return { [name]: value.trim().replace(",", ".") || "auto" };
     if (name === "beside" && value === "none") return { beside: "" };
-    return { [name]: value || value === 0 ? value : "" };
+    return { [name]: value };
   }
 
   press(action, isPressed) {

@@ -53,7 +53,7 @@ topolens.selections = {
     if (mode === "component") return `component:${drawing.components.findIndex((nodes) => nodes.includes(number(node)))}`;
     if (element.isEdge()) return `edge:${element.id().slice(1)}`;
     if (!pathStart || pathStart.same(node)) return `node:${number(node)}`;
-    const { path } = node.cy().elements().not(".overlay").aStar({ root: pathStart, goal: node });
+    const { path } = node.cy().elements().aStar({ root: pathStart, goal: node });
     const nodes = path?.nodes().map(number);
     return path ? `${mode === "edge" && nodes.length === 2 ? "edge" : "path"}:${nodes.join("-")}` : null;
   },

@@ -5,7 +5,11 @@ topolens.Workspace = class {
 
   constructor(start, graph, beside) {
     Object.assign(this, start, { graph, beside, root: document.querySelector(".mapper"), loaded: {} });
-    this.controls = new topolens.MapperControls(this.root);
+    this.controls = new topolens.MapperControls(this.root, (name, changes) => {
+      this.sliding = name === "slider";
+      if (changes.embedding) this.guarded(() => this.actions.embedding(changes));
+      else this.set(changes);
+    });
     this.details = new topolens.MapperDetails(this);
     this.projection = new topolens.Scatter(this.root.querySelector(".scatter"), async (tokens, second) =>
       this.choose(await topolens.selections.ofTokens(this.drawing, tokens), second),
@@ -72,7 +76,7 @@ topolens.Workspace = class {
     this.controls.showView(this.view);
     this.beside.pane.hidden = !this.view.beside;
     this.projection.pane.hidden = !this.view.projection;
-    const drawing = await this.load(this.graph, "drawing", () => this.query([...SETTINGS, ...looks]), (data) => this.showMain(data));
+    const drawing = await this.load(this.graph, "drawing", () => this.query([...SETTINGS, ...looks]), (data, current) => this.showMain(data, current));
     if (!drawing || this.stale) return;
     if (!this.view.graph && !this.view.layer) this.view.layer = String(drawing.asked.layer);
     if (location.search !== `?${this.query()}`) history.replaceState(null, "", `?${this.query()}`);
@@ -109,9 +113,11 @@ topolens.Workspace = class {
       const data = await topolens.api(`/mapper/${route}?${asked}`);
       if (data.waiting) return this.waitFor(data.waiting, status);
       const current = asked === query();
-      show(data, current);
+      const shown = show(data, current);
       Object.assign(side, { data, loaded: current ? query() : asked });
       status.replaceChildren(data.empty ?? "");
+      clearTimeout(slow);
+      await shown;
       return data;
     } catch (error) {
       status.replaceChildren(error.message);
@@ -134,31 +140,33 @@ topolens.Workspace = class {
     return null;
   }
 
-  show(side, drawing) {
+  async show(side, drawing) {
     const shape = JSON.stringify([drawing.asked, this.view.layout, this.view.layout && this.view.projection, this.view.only && this.view.search]);
-    side.show(drawing.elements, shape !== side.shape);
+    const filled = side.show(drawing.elements, shape !== side.shape);
     side.shape = shape;
     side.cy.autoungrabify(side === this.beside || Boolean(this.view.layout === "anchored"));
     side.pane.querySelector(".pane-caption").textContent = [drawing.headline, ...drawing.notices].join(" · ");
-    const detail = { cy: side.cy, drawing, side: side === this.graph ? "main" : "beside" };
+    await filled;
+    const detail = { cy: side.cy, drawing, fitted: side.overview()?.zoom ?? 1, side: side === this.graph ? "main" : "beside" };
     document.dispatchEvent(new CustomEvent("topolens:graph", { detail }));
   }
 
-  showMain(drawing) {
+  showMain(drawing, current) {
     if (drawing.run !== this.drawing?.run) this.graphChanged = true;
     this.drawing = drawing;
     this.pathStart = null;
-    this.show(this.graph, drawing);
-    this.controls.showDrawing(drawing, this.sliding);
+    const shown = this.show(this.graph, drawing);
+    if (current) this.controls.showDrawing(drawing, this.sliding);
     const term = (label) => `${drawing.colour}=${label}`;
-    const current = this.view.search?.startsWith(term("")) && this.view.search.slice(term("").length);
-    const choose = (label) => this.set({ search: label === current ? "" : term(label) });
-    topolens.showLegend(this.root.querySelector(".legend"), drawing.legend, choose, current);
+    const pressed = this.view.search?.startsWith(term("")) && this.view.search.slice(term("").length);
+    const choose = (label) => this.set({ search: label === pressed ? "" : term(label) });
+    topolens.showLegend(this.root.querySelector(".legend"), drawing.legend, choose, pressed);
     if (drawing.run && !this.stale) {
       // A stored graph needs no settings in the address.
       for (const name of topolens.Workspace.SETTINGS) delete this.view[name];
       this.view = { graph: drawing.run, ...this.view };
     }
+    return shown;
   }
 
   tellServer() {
@@ -183,7 +191,6 @@ topolens.Workspace = class {
       this.pathStart = null;
       return this.view.select || this.comparing ? this.choose("") : this.refresh();
     }
-    if (target.hasClass("overlay")) return;
     const mode = this.view.mode ?? "node";
     const start = this.pathStart?.cy() === side.cy ? this.pathStart : null;
     if (["path", "edge"].includes(mode) && target.isNode() && !start) {
@@ -198,7 +205,7 @@ topolens.Workspace = class {
   }
 
   async dragged(node) {
-    if (!this.drawing.run || !this.may_drag || node.hasClass("overlay")) return;
+    if (!this.drawing.run || !this.may_drag) return;
     await topolens.api(`/graphs/${this.drawing.run}/positions/${node.id().slice(1)}`, "PUT", node.position());
   }
 
@@ -215,21 +222,9 @@ Object.assign(dash_clientside.mapper, {
     return dash_clientside.no_update;
   },
 
-  control() {
-    const page = topolens.mapper;
-    for (const { id, value } of page ? dash_clientside.callback_context.inputs_list[0] : []) {
-      const changes = page.controls.read(id.view, value);
-      if (!changes) continue;
-      page.sliding = id.view === "slider";
-      if (changes.embedding) page.guarded(() => page.actions.embedding(changes));
-      else page.set(changes);
-    }
-  },
-
   land(place) {
     const { graph, projection, words } = topolens.mapper;
-    graph.cy.nodes("[landed]").removeData("landed");
-    if (place?.nodes.length) graph.cy.$id(`n${place.nodes[0]}`).data("landed", words.here);
+    graph.land(place?.nodes.slice(0, 1) ?? [], words.here);
     projection.setTrail(place && [place.token]);
   },
 });

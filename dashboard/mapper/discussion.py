@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from dash import Input, Output, State, dcc, html
 
+from topolens.analysis.mapper.notices import worded
 from topolens.dashboard.agents.element import element_panel
 from topolens.dashboard.agents.trajectory import trajectory_panel
 from topolens.dashboard.boards.pinning import pin_button
@@ -45,7 +46,7 @@ def _figures(scene: Scene) -> list[Any]:
         _("Edges"): numeral(summary["edges"], ","),
         _("Loops"): summary["loops"] is not None and term(numeral(summary["loops"], ","), loops),
     }
-    notices = [*map(reworded, scene.embedding.result["notices"]), *scene.graph.notices]
+    notices = [*map(reworded, scene.embedding.result["notices"]), *map(worded, scene.graph.notes)]
     return [facts(shown), *(html.P(notice, className="muted small mt-2 mb-0") for notice in notices)]
 
 

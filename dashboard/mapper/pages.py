@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Input, Output, dcc, html
+from dash import Input, Output, dcc, html
 
 from topolens.dashboard.agents.keywords import keywords_switch
 from topolens.dashboard.callbacks import in_browser
@@ -125,4 +125,3 @@ def workspace(actor: Actor, query: dict[str, str], project: Project) -> Any:
 
 
 in_browser("mapper.start", Output("mapper-start", "clear_data"), Input("mapper-start", "data"))
-in_browser("mapper.control", Input({"view": ALL}, "value"), prevent_initial_call=True)

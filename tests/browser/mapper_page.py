@@ -1,7 +1,6 @@
 """Drive the mapper page as a person does. Cytoscape draws on a canvas, so only it knows where a node is."""
 
 import re
-from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
@@ -26,7 +25,8 @@ class MapperPage:
 
     @property
     def view(self):
-        return dict(parse_qsl(urlsplit(self.page.url).query))
+        # `page.url` changes only during a call to the browser, so a loop that waits on it never ends.
+        return self.page.evaluate("Object.fromEntries(new URLSearchParams(location.search))")
 
     def cy(self, expression, side="graph"):
         return self.page.evaluate(f"topolens.mapper.{side}.cy.{expression}")
@@ -51,8 +51,6 @@ class MapperPage:
         return self.page.locator(f'[id=\'{{"view":"{name}"}}\']')
 
     def type(self, name, text):
-        self.page.evaluate("new Promise(done => setTimeout(done, 100))")  # Dash passes the last change on
-        until(lambda: not self.page.evaluate("topolens.mapper.busy"), what="the last change")
         self.control(name).fill(text)
         self.control(name).press("Enter")
 

@@ -1,8 +1,11 @@
+import io
 import re
+from base64 import b64decode
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.mapper_page import MapperPage
@@ -176,6 +179,31 @@ def test_appearance_search_and_dragging(mapper, graph):
     with mapper.page.expect_download() as download:
         mapper.press("Figure as SVG")
     assert "centroids" in Path(download.value.path()).read_text(encoding="utf-8")
+
+
+PIXELS = """async (cytoscapes) => {
+  const { cy } = topolens.mapper.graph, renderer = cy.renderer(), ours = renderer.drawLayeredElements;
+  if (cytoscapes) renderer.drawLayeredElements = (pen, elements) => renderer.drawElements(pen, elements);
+  await cy.forceRender().promiseOn("render");
+  renderer.drawLayeredElements = ours;
+  return cy.container().querySelector("[data-id$=node]").toDataURL().split(",")[1];
+}"""
+
+
+def test_our_painting_matches_cytoscapes_also_for_a_large_graph_and_a_dragged_node(mapper):
+    mapper.page.evaluate("topolens.GraphView.LARGE_FROM = 0; topolens.mapper.set({layer: 2, search: 'for'})")
+    mapper.eventually("nodes('.dimmed').length > 0", True)
+    x, y = mapper.place("n0")
+    with mapper.page.expect_response("**/positions/0"):
+        mapper.drag((x, y), (x, mapper.page.locator(".pane").first.bounding_box()["y"] + 14))
+    mapper.click("n0")
+    expect(mapper.title).to_contain_text("Node 0")
+    ours, theirs = (
+        np.array(Image.open(io.BytesIO(b64decode(mapper.page.evaluate(PIXELS, each)))).convert("RGBa"), int)
+        for each in (False, True)
+    )
+    assert (theirs[..., 3] > 200).sum() > 1000
+    assert (np.abs(ours - theirs).max(axis=2) > 60).sum() < 0.01 * (theirs[..., 3] > 0).sum()
 
 
 def test_a_selection_follows_its_tokens_to_other_layers_and_the_projection(
