@@ -19,6 +19,8 @@ from topolens.models.database import transaction
 from topolens.models.runs import attempts
 from topolens.models.runs.tables import Run
 from topolens.workers.execute import execute, hand_back, ignored
+from topolens.workers.job import package_versions
+from topolens.workers.kind import kinds
 from topolens.workers.supervisor import STOP_SECONDS
 
 log = logging.getLogger(__name__)
@@ -67,6 +69,14 @@ def _exit_when_stuck() -> None:
     os._exit(1)
 
 
+def _warm_up(lane: str) -> None:
+    """So that the first click does not wait for imports."""
+    kinds()
+    package_versions()
+    if lane == "instant":
+        import_module("topolens.workers.agents.explanations")
+
+
 def main(lane: str) -> None:
     configure_logs()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -78,8 +88,7 @@ def main(lane: str) -> None:
         os.nice(NICENESS[lane])
     with suppress(OSError):  # where Linux schedules by session, only this puts a browser first
         Path("/proc/self/autogroup").write_text(str(NICENESS[lane]))
-    if lane == "instant":  # so that the first click does not wait for SciPy and scikit-learn
-        import_module("topolens.workers.agents.explanations")
+    _warm_up(lane)
     if url := settings.redis_url():
         from topolens.workers.rq_worker import worker_of
 
