@@ -49,7 +49,7 @@ def test_a_typed_prompt_is_traced_and_a_path_is_ablated_and_pinned(page, project
     expect(page.locator(".circuit > header")).to_contain_text(basis)
     expect(page.locator(".circuit > header")).to_contain_text("% unexplained")
     expect(page.locator(".narrative .tag.good").first).to_contain_text("verified")
-    assert 20 <= len(drawn(page, "node[keys]")) <= 40
+    until(lambda: 20 <= len(drawn(page, "node[keys]")) <= 40)
 
     press(page, "Ablation")
     press(page, "Ablate path")
@@ -72,8 +72,9 @@ def test_nodes_are_explored_grouped_annotated_and_exported(page, open_page, acto
     circuit = load_circuit(run)
     first, second = circuit.of_kind("feature")[:2]
     page.goto(page_of(run))
+    until(lambda: drawn(page, "node"))
     page.locator(".claim.passed").first.click()
-    assert drawn(page, ".lit") == [circuit.top_logit.id]
+    until(lambda: drawn(page, ".lit") == [circuit.top_logit.id])
     for node in (first, second):
         click_node(page, node.id)
         expect(page.locator(".circuit-side h2")).to_have_text(circuit.name(node))

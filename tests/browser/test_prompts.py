@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.causal_models import causal_model
 from tests.factories import finish, make_member
 from tests.llm_stub import StubServer
+from tests.services import until
 from topolens.analysis.narratives.narrating import narrate
 from topolens.models.narratives.stored import narrative_result
 from topolens.models.prompts.stored import result_of
@@ -40,7 +41,7 @@ def test_a_prompt_goes_through_all_three_analyses_to_a_pinned_annotated_narrativ
     dot = page.locator(".dot.prompt")
     before = dot.bounding_box()
     page.locator(".task-map").press("ArrowLeft")
-    assert dot.bounding_box() != before
+    until(lambda: dot.bounding_box() != before)
 
     page.get_by_role("link", name="Which texts are similar?").click()
     lines = "\n".join(json.dumps({"id": name, "text": text}) for name, text in DOCUMENTS.items())
