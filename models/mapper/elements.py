@@ -9,7 +9,7 @@ import numpy as np
 from topolens.analysis.corpus.corpus import Corpus
 from topolens.analysis.mapper.graph import Element, Graph
 from topolens.errors import InputError
-from topolens.i18n import N_, _, ngettext
+from topolens.i18n import N_, _, ngettext, speaking
 from topolens.models.mapper.stored import corpus_of, load_graph
 from topolens.models.runs.tables import Run
 from topolens.models.targets import targets
@@ -39,8 +39,11 @@ def rows_of(graph: Graph, token_ids: np.ndarray | list[int]) -> np.ndarray:
 def _label(corpus: Corpus, kind: str, token_ids: np.ndarray) -> str:
     words = corpus.tokens["word"].iloc[token_ids].str.lower().value_counts().index[:3]
     count = len(token_ids)
-    label = ngettext("{kind} of {count:,} token: {words}", "{kind} of {count:,} tokens: {words}", count)
-    return label.format(kind=_(KIND_NAMES[kind]), count=count, words=", ".join(word[:30] for word in words))
+    with speaking("en"):  # each reader gets it reworded
+        label = ngettext(
+            "{element} of {count:,} token: {words}", "{element} of {count:,} tokens: {words}", count
+        )
+    return label.format(element=KIND_NAMES[kind], count=count, words=", ".join(word[:30] for word in words))
 
 
 def target_of(actor: Actor, graph_run: Run, element: Element) -> Target:

@@ -3,6 +3,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from topolens.i18n import reworded
 from topolens.models.runs.tables import Run
 from topolens.models.schema import Base, Created, Id, ProjectId
 
@@ -19,7 +20,12 @@ class Target(Base):
     kind: Mapped[str]
     anchor: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # which part; it may list many tokens
     key: Mapped[str]
-    label: Mapped[str]  # a few words that name it in a list
+    stored_label: Mapped[str] = mapped_column("label")  # in English for a set of tokens
     created_at: Mapped[Created]
 
     run: Mapped[Run] = relationship()
+
+    @property
+    def label(self) -> str:
+        """A few words that name it in a list."""
+        return reworded(self.stored_label)

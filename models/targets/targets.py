@@ -15,7 +15,7 @@ def point_at(actor: Actor, run: Run, kind: str, anchor: dict[str, Any], label: s
     """A target says nothing by itself, so any member may make one."""
     projects.require(actor, run.project_id)
     unique = {"run_id": run.id, "key": fingerprint([kind, anchor])}
-    values = {"project_id": run.project_id, "kind": kind, "anchor": anchor, "label": label}
+    values = {"project_id": run.project_id, "kind": kind, "anchor": anchor, "stored_label": label}
     return get_or_insert(actor.session, Target, unique, **values)
 
 

@@ -163,4 +163,4 @@ def _value(values: dict[str, str], name: str | None, spec: str | None) -> str:
         return ""
     if spec:
         return numeral(values[name])
-    return reworded(values[name]) if name in ("reason", "cause") else values[name]
+    return reworded(values[name]) if name in ("reason", "cause", "element") else values[name]

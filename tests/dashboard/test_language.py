@@ -1,4 +1,4 @@
-from tests.factories import client_of, make_corpus
+from tests.factories import client_of, make_corpus, make_graph
 from topolens.dashboard.guard import LANGUAGE_COOKIE
 from topolens.workers.execute import execute
 
@@ -22,3 +22,10 @@ def test_one_failed_run_is_explained_to_each_reader_in_their_language(actor, pro
     address = f"/api/v1/runs/{run['id']}"
     assert client.get(address, headers=GERMAN).json()["message"].startswith("Das Modell „")
     assert client.get(address).json()["message"].startswith("The model “")
+
+
+def test_a_selection_is_named_in_each_readers_language_whoever_made_it(actor, project, client):
+    tokens = f"/api/v1/embeddings/{make_graph(actor, project).parameters['embedding']}/targets"
+    made = client.post(tokens, json={"tokens": list(range(1200))}, headers=GERMAN).json()
+    assert made["label"].startswith("Menge mit 1.200 Tokens: ")
+    assert client.get(f"/api/v1/targets/{made['id']}").json()["label"].startswith("Set of 1,200 tokens: ")

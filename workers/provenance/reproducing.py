@@ -40,7 +40,7 @@ def _rerun(
     for target in actor.session.scalars(named).all():
         there = runs.get(actor, twins[target.run_id])
         twins[target.id] = targets.point_at(
-            actor, there, target.kind, renamed(target.anchor, twins), target.label
+            actor, there, target.kind, renamed(target.anchor, twins), target.stored_label
         ).id
     parameters = request.kind.parameters.model_validate(
         renamed(request.parameters.model_dump(mode="json"), twins)
