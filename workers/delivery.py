@@ -34,13 +34,14 @@ def deliver() -> None:
 
     with transaction() as session:
         ready = session.execute(attempts.ready().with_only_columns(Run.id, Run.lane, Run.background)).all()
+    jobs_in = cache(lambda target: {job_id.partition("-")[0]: job_id for job_id in target.job_ids})
     try:
-        queued: dict[Queue, set[str]] = {}
         for run_id, lane, background in ready:
-            target = queue(url, lane, background)
-            if target not in queued:
-                queued[target] = {job_id.partition("-")[0] for job_id in target.job_ids}
-            if run_id not in queued[target]:
+            target, other = queue(url, lane, background), queue(url, lane, not background)
+            # A run that nobody waits for any more must not keep its place at the front.
+            if (job_id := jobs_in(other).get(run_id)) and other.remove(job_id):
+                other.connection.delete(other.job_class.key_for(job_id))
+            if run_id not in jobs_in(target):
                 _enqueue(target, run_id)
     except RedisError as error:
         log.warning("Redis is unreachable, so runs wait in the database: %s", error)

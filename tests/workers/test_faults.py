@@ -165,6 +165,17 @@ def test_queued_runs_finish_after_redis_is_wiped_or_down(actor, redis, start_wor
     assert_one_result(reaches(download(actor), "done", 1))
 
 
+def test_a_run_changes_queue_with_its_urgency(actor, redis):
+    run = download(actor)
+    queues = [delivery.queue(redis.url, "short", background) for background in (False, True)]
+    for background in (True, False):
+        with transaction() as session:
+            session.execute(update(Run).values(background=background))
+        delivery.deliver()
+        assert [job.args[0] for job in queues[background].jobs] == [run.id]
+        assert not queues[not background].count and len(queues[0].connection.keys("rq:job:*")) == 1
+
+
 def test_a_run_past_its_time_fails_with_the_reason_and_the_worker_goes_on(
     actor, start_worker, gate, monkeypatch
 ):
