@@ -6,7 +6,7 @@ from typing import Any
 
 import dash_bootstrap_components as dbc
 import numpy as np
-from dash import ALL, Input, Output, State, dcc, html, no_update
+from dash import ALL, Input, Output, State, dcc, html
 
 from topolens.analysis.agents.edits import bracketed, read_sentence
 from topolens.analysis.agents.usages import Usage, usages_of
@@ -17,12 +17,12 @@ from topolens.dashboard.agents.verification import edited_words
 from topolens.dashboard.boards.pinning import pin_button
 from topolens.dashboard.callbacks import callback, clicked, in_browser
 from topolens.dashboard.runs.progress import run_progress
-from topolens.dashboard.widgets import field
+from topolens.dashboard.widgets import field, options_of
 from topolens.errors import InputError
 from topolens.i18n import _, ngettext
 from topolens.models.agents import consent
 from topolens.models.agents.stored import explanation_of, target_of
-from topolens.models.mapper.elements import element_of, ids_of, rows_of
+from topolens.models.mapper.elements import element_of, ids_of
 from topolens.models.mapper.stored import load_graph
 from topolens.models.runs import runs
 from topolens.models.runs.tables import Run
@@ -30,29 +30,16 @@ from topolens.models.targets.tables import Target
 from topolens.models.team.actor import Actor
 
 _LISTED = 30
+_NONE = "none"
 _ENDS = ("source", "target")
 
 
 def trajectory_panel(actor: Actor, graph_run: Run, target: Target | None = None) -> html.Section:
     graph = load_graph(graph_run)
     offered = _offered(graph, None if target is None else element_of(target))
-    chosen = [int(ids_of(graph)[rows[0]]) if target is not None and len(rows) else None for rows in offered]
     pickers = [
-        field(
-            label,
-            dcc.Dropdown(
-                _options(graph, rows, token),
-                token,
-                id=f"trajectory-{end}",
-                placeholder=_("Search the sentences"),
-                labels={
-                    "search": _("Search"),
-                    "no_options_found": _("No match"),
-                    "clear_selection": _("Clear"),
-                },
-            ),
-        )
-        for end, label, rows, token in zip(_ENDS, (_("From"), _("To")), offered, chosen, strict=True)
+        _picker(end, label, _options(graph, rows))
+        for end, label, rows in zip(_ENDS, (_("From"), _("To")), offered, strict=True)
     ]
     steps = dbc.Input(id="trajectory-steps", type="number", min=1, max=40, value=6, size="sm")
     actions = [field(_("Steps"), steps), _button("make", _("Trace"), "btn-primary")]
@@ -112,15 +99,26 @@ def _facts(step: dict[str, Any], number: int) -> html.Div:
 def _offered(graph: Graph, element: Element | None) -> list[np.ndarray]:
     """The two ends of an edge or path. From any other element, to its first word as used elsewhere."""
     if element is None:
-        return [np.arange(graph.size)] * 2
+        return [np.arange(graph.size), np.arange(graph.size)[::-1]]
     if len(parts := [part for part in element.parts if len(part)]) > 1:
         return [parts[0], parts[-1][::-1]]
-    words = usages_of(graph.cloud).corpus.tokens["word"].iloc[ids_of(graph)].str.lower().to_numpy()
+    words = _words(graph)
     others = np.setdiff1d(np.arange(graph.size), np.union1d(element.rows, graph.noise))
     return [element.rows, others[np.argsort(words[others] != words[element.rows[0]], kind="stable")]]
 
 
-def _options(graph: Graph, rows: np.ndarray, chosen: int | None, search: str = "") -> list[dict[str, Any]]:
+def _words(graph: Graph) -> np.ndarray:
+    return usages_of(graph.cloud).corpus.tokens["word"].iloc[ids_of(graph)].str.lower().to_numpy()
+
+
+def _picker(end: str, label: str, options: list[dict[str, str]]) -> html.Div:
+    """Not a `dcc.Dropdown`, whose open list a screen reader cannot follow."""
+    select = dbc.Select(options, options[0]["value"], id=f"trajectory-{end}", size="sm")
+    box = dbc.Input(id=f"trajectory-{end}-search", type="search", size="sm", debounce=300, maxLength=1000)
+    return html.Div([field(label, select), field(_("Search"), box)], className="trajectory-picker")
+
+
+def _options(graph: Graph, rows: np.ndarray, search: str = "") -> list[dict[str, str]]:
     usages, words = usages_of(graph.cloud), search.lower().split()
     texts = (
         usages.corpus.sentences[number].lower() for number in usages.corpus.spans[ids_of(graph)[rows], 0]
@@ -128,11 +126,8 @@ def _options(graph: Graph, rows: np.ndarray, chosen: int | None, search: str = "
     matching = (
         row for row, text in zip(rows.tolist(), texts, strict=True) if all(word in text for word in words)
     )
-    listed = [*rows_of(graph, [] if chosen is None else [chosen]).tolist(), *islice(matching, _LISTED)]
-    return [
-        {"label": usages[row].excerpt(6), "value": int(ids_of(graph)[row]), "search": usages[row].text}
-        for row in dict.fromkeys(listed)
-    ]
+    found = {str(ids_of(graph)[row]): usages[row].excerpt(6) for row in islice(matching, _LISTED)}
+    return options_of(found or {_NONE: _("No match")})
 
 
 def _earlier(actor: Actor, graph: Run) -> html.Details | None:
@@ -148,18 +143,19 @@ def _button(action: str, label: str, style: str = "btn-light") -> html.Button:
     return html.Button(label, id={"trajectory": action}, className=f"btn btn-sm {style}")
 
 
-def search(actor: Actor, typed: str | None, chosen: int | None, state: dict[str, Any]) -> Any:
-    if not typed:
-        return no_update
+def search(actor: Actor, typed: str | None, state: dict[str, Any]) -> tuple[list[dict[str, str]], str]:
     graph = load_graph(runs.finished(actor, state["graph"], "graph"))
-    return _options(graph, np.arange(graph.size), chosen, typed)
+    typed = typed or ""
+    focus_first = np.argsort(~np.isin(_words(graph), typed.lower().split()), kind="stable")
+    options = _options(graph, focus_first, typed)
+    return options, options[0]["value"]
 
 
 for _end in _ENDS:
     callback(
         Output(f"trajectory-{_end}", "options"),
-        Input(f"trajectory-{_end}", "search_value"),
-        State(f"trajectory-{_end}", "value"),
+        Output(f"trajectory-{_end}", "value"),
+        Input(f"trajectory-{_end}-search", "value"),
         State("trajectory-state", "data"),
         prevent_initial_call=True,
     )(search)
@@ -179,8 +175,8 @@ def trace(
     actor: Actor,
     _clicks: list[int | None],
     state: dict[str, Any],
-    source: int | None,
-    target: int | None,
+    source: str,
+    target: str,
     steps: int | None,
     lines: list[str],
 ) -> dict[str, Any]:
@@ -195,7 +191,7 @@ def trace(
         for sentence in sentences:  # here, so that a slip leaves the text in its box
             read_sentence(sentence, words)
         values = {end: before.parameters[end] for end in _ENDS} | {"steps": sentences, "original": before.id}
-    elif source is None or target is None or steps is None:
+    elif _NONE in (source, target) or steps is None:
         raise InputError(_("Choose two sentences, and 1 to 40 steps."))
     elif action == "llm":
         values["llm"] = setup_of(actor, graph.project_id)

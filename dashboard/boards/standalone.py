@@ -52,7 +52,6 @@ _NEEDS = {
     ],
     "dash_cytoscape": [("dash_cytoscape", "dash_cytoscape.min.js")],
     "Graph": [("plotly", "package_data/plotly.min.js"), *_SHARED, ("dash", "dcc/async-graph.js")],
-    "Dropdown": [*_SHARED, ("dash", "dcc/async-dropdown.js")],
 }
 
 

@@ -69,9 +69,15 @@ def test_a_selection_is_explained_verified_edited_and_traced(page, open_page, ac
     page.reload()
     expect(page.locator(".graph-keyword.component").first).to_be_visible()
 
+    expect(verdict).to_be_visible()
     page.get_by_text("Trajectory between two sentences").click()
-    page.locator("#trajectory-target").click()
-    page.get_by_role("listbox").get_by_role("option").nth(2).click()
+    page.locator("#trajectory-target-search").fill("no sentence has this")
+    expect(page.locator("#trajectory-target option:enabled")).to_have_text(["No match"])
+    page.locator("#trajectory-target-search").fill(f"{word} the")
+    expect(page.locator("#trajectory-target option:enabled").nth(1)).to_contain_text(
+        f"[{word}]", ignore_case=True
+    )
+    page.locator("#trajectory-target").select_option(index=2)
     press(page, "Trace")
     expect(page.locator(".steps li")).to_have_count(8)
     expect(page.locator(".trail text").first).to_contain_text("0")

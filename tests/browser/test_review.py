@@ -2,7 +2,7 @@
 
 import re
 
-from dash import dcc, html
+from dash import dcc
 from playwright.sync_api import expect
 
 from tests.factories import make_project
@@ -99,12 +99,7 @@ def test_charts_work_offline_and_a_broken_tile_harms_no_other(
     open_page, actor, project, tmp_path, monkeypatch
 ):
     def render(actor, target, view):
-        return html.Div(
-            [
-                dcc.Graph(figure={"data": [{"type": "bar", "y": view["heights"]}]}),
-                dcc.Dropdown(["one", "two"], "one"),
-            ]
-        )
+        return dcc.Graph(figure={"data": [{"type": "bar", "y": view["heights"]}]})
 
     dash_app()
     monkeypatch.setattr("topolens.dashboard.boards.grid.render_tile", render)
@@ -121,8 +116,6 @@ def test_charts_work_offline_and_a_broken_tile_harms_no_other(
     expect(page.locator(".board-tile").first).to_contain_text("cannot be shown")
     page.locator(".bars .point").nth(1).hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("3")
-    page.get_by_text("one", exact=True).click()
-    expect(page.get_by_text("two", exact=True)).to_be_visible()
 
 
 def test_a_project_is_exported_deleted_and_imported(page, actor, tmp_path):
