@@ -16,7 +16,7 @@ topolens.MapperControls = class {
       if (this.typing || (type === "input" && !cleared && name !== "slider") || !target.reportValidity()) return;
       const value = target.type === "checkbox" ? target.checked : target.value;
       if (String(value) === String(this.shown[name] ?? "")) return;
-      this.shown[name] = value;
+      this.put(name, value); // Dash misses a step of a number's arrows, and would then ignore our putting it back
       changed(name, this.read(name, value));
     };
     for (const type of ["input", "change"]) root.addEventListener(type, listen);

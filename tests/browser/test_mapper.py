@@ -130,6 +130,15 @@ def test_settings_make_a_draft_that_is_stored_only_when_kept(mapper, actor, proj
     expect(mapper.caption).to_contain_text("100% covered")
 
 
+def test_going_back_undoes_a_step_of_a_number(mapper):
+    mapper.press("Settings")
+    expect(mapper.control("min_points")).to_have_value("3")
+    mapper.control("min_points").press("ArrowUp")
+    expect(mapper.page.get_by_text("Draft", exact=True)).to_be_visible()
+    mapper.page.go_back()
+    expect(mapper.control("min_points")).to_have_value("3")
+
+
 def test_a_graph_that_arrives_leaves_half_typed_text_alone(mapper):
     mapper.control("eps").fill("0.123")
     mapper.page.evaluate("topolens.mapper.set({layer: 2})")
