@@ -1,14 +1,18 @@
 """How often the verifier passes true explanations, and false ones, on STREUSLE.
 
-    python -m benchmarks.verification [--layers 2,4,6,8,10,12] [--share 0.05]
+    python -m benchmarks.verification [--layers 2,4,6,8,10,12] [--share 0.5]
 
 The explainer and the thresholds were tuned on the odd layers.
 """
 
 import argparse
+import os
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import chain
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -119,6 +123,10 @@ def outcomes(layer, share):
             yield from ((row, PAPER, (result.consistency or 0) >= PAPER_THRESHOLD) for row in rows)
 
 
+def all_outcomes(layer, share):
+    return list(outcomes(layer, share))
+
+
 def report(found):
     table = defaultdict(lambda: defaultdict(list))
     for row, column, passed in found:
@@ -135,9 +143,13 @@ def rate(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layers", default="2,4,6,8,10,12")
-    parser.add_argument("--share", type=float, default=0.05, help="of the elements, to perturb")
+    parser.add_argument("--share", type=float, default=0.5, help="of the elements, to perturb")
     options = parser.parse_args()
-    report([each for layer in options.layers.split(",") for each in outcomes(int(layer), options.share)])
+    layers = [int(layer) for layer in options.layers.split(",")]
+    streusle.vector_files(layers)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        report(chain.from_iterable(pool.map(partial(all_outcomes, share=options.share), layers)))
 
 
 if __name__ == "__main__":
