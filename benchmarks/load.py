@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -227,18 +227,17 @@ def main() -> None:
         plan = sessions.Plan(name="Senses", questions=questions, members=seated, answers_needed=len(seated))
         session = steps.start(owner, project.id, plan, steps.Pick(graph=graphs[0].id, by="nodes", count=200))
         owner.session.commit()
+        for graph in graphs:  # the people's threads read them, and must not share the owner's session
+            owner.session.expunge(graph)
+        address = sessions.url_of(session)
 
         # Each in a session of its own, as under a service manager, so that the scheduler treats them so.
         servers = [services.Server(apart=True) for _ in range(2)]
-        for each in (*servers, worker := services.Process("worker", apart=True)):
+        for each in (*servers, services.Process("worker", apart=True)):
             stack.callback(each.stop)
-        with suppress(OSError):  # a tenth of the CPU weight, as docs/deployment.md advises
-            Path(f"/proc/{worker.process.pid}/autogroup").write_text("10")
         port = start_nginx(stack, folder, servers)
         people = {
-            each.user.id: Person(
-                Tab(port, secret_of(each, "session")), seed, graphs, sessions.url_of(session)
-            )
+            each.user.id: Person(Tab(port, secret_of(each, "session")), seed, graphs, address)
             for seed, each in enumerate(members)
         }
         end = time.monotonic() + asked.seconds
