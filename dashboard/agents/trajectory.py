@@ -143,19 +143,22 @@ def _button(action: str, label: str, style: str = "btn-light") -> html.Button:
     return html.Button(label, id={"trajectory": action}, className=f"btn btn-sm {style}")
 
 
-def search(actor: Actor, typed: str | None, state: dict[str, Any]) -> tuple[list[dict[str, str]], str]:
+def search(
+    actor: Actor, typed: str | None, other_end: str, state: dict[str, Any]
+) -> tuple[list[dict[str, str]], str]:
     graph = load_graph(runs.finished(actor, state["graph"], "graph"))
     typed = typed or ""
     focus_first = np.argsort(~np.isin(_words(graph), typed.lower().split()), kind="stable")
-    options = _options(graph, focus_first, typed)
+    options = _options(graph, focus_first[ids_of(graph)[focus_first].astype(str) != other_end], typed)
     return options, options[0]["value"]
 
 
-for _end in _ENDS:
+for _end, _other in (_ENDS, _ENDS[::-1]):
     callback(
         Output(f"trajectory-{_end}", "options"),
         Output(f"trajectory-{_end}", "value"),
         Input(f"trajectory-{_end}-search", "value"),
+        State(f"trajectory-{_other}", "value"),
         State("trajectory-state", "data"),
         prevent_initial_call=True,
     )(search)
