@@ -104,6 +104,7 @@ topolens.Workspace = class {
   async load(side, route, query, show) {
     const status = side.pane.querySelector(".pane-status");
     const asked = query();
+    if (side.outdated) Object.assign(side, { outdated: false, loaded: null });
     if (side.loaded === asked) {
       status.replaceChildren(side.data.empty ?? "");
       return side.data;
@@ -161,7 +162,7 @@ topolens.Workspace = class {
     const pressed = this.view.search?.startsWith(term("")) && this.view.search.slice(term("").length);
     const choose = (label) => this.set({ search: label === pressed ? "" : term(label) });
     topolens.showLegend(this.root.querySelector(".legend"), drawing.legend, choose, pressed);
-    if (drawing.run && !this.stale) {
+    if (drawing.run && current) {
       // A stored graph needs no settings in the address.
       for (const name of topolens.Workspace.SETTINGS) delete this.view[name];
       this.view = { graph: drawing.run, ...this.view };
@@ -210,7 +211,7 @@ topolens.Workspace = class {
   }
 
   reload() {
-    this.graph.loaded = null;
+    this.graph.outdated = true; // also what is on its way
     this.refresh();
   }
 };
