@@ -10,7 +10,7 @@ from topolens.i18n import _
 from topolens.models.mapper import elements
 from topolens.models.mapper.stored import root_corpus
 from topolens.models.targets import targets
-from topolens.models.targets.tables import Target
+from topolens.models.targets.tables import TOKEN_KINDS, Target
 from topolens.models.team.actor import Actor
 
 _NUMBERED = re.compile(r"(node|component):\d{1,9}|edge:\d{1,9}-\d{1,9}|path:\d{1,9}(-\d{1,9})+")
@@ -49,7 +49,7 @@ def written(graph: Graph, kind: str, nodes: tuple[int, ...], target_id: str) -> 
 
 
 def selection_of(target: Target) -> str:
-    if target.kind not in elements.KIND_NAMES:
+    if target.kind not in TOKEN_KINDS:
         return ""
     if target.run.kind != "graph":
         return f"tokens:{target.id}"

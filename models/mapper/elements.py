@@ -9,20 +9,12 @@ import numpy as np
 from topolens.analysis.corpus.corpus import Corpus
 from topolens.analysis.mapper.graph import Element, Graph
 from topolens.errors import InputError
-from topolens.i18n import N_, _, ngettext, speaking
+from topolens.i18n import _, ngettext, speaking
 from topolens.models.mapper.stored import corpus_of, load_graph
 from topolens.models.runs.tables import Run
 from topolens.models.targets import targets
-from topolens.models.targets.tables import Target
+from topolens.models.targets.tables import TOKEN_KINDS, Target
 from topolens.models.team.actor import Actor
-
-KIND_NAMES = {
-    "node": N_("Node"),
-    "edge": N_("Edge"),
-    "path": N_("Path"),
-    "component": N_("Component"),
-    "tokens": N_("Set"),
-}
 
 
 def ids_of(graph: Graph) -> np.ndarray:
@@ -43,7 +35,7 @@ def _label(corpus: Corpus, kind: str, token_ids: np.ndarray) -> str:
         label = ngettext(
             "{element} of {count:,} token: {words}", "{element} of {count:,} tokens: {words}", count
         )
-    return label.format(element=KIND_NAMES[kind], count=count, words=", ".join(word[:30] for word in words))
+    return label.format(element=TOKEN_KINDS[kind], count=count, words=", ".join(word[:30] for word in words))
 
 
 def target_of(actor: Actor, graph_run: Run, element: Element) -> Target:
@@ -66,14 +58,14 @@ def token_set(actor: Actor, embedding: Run, token_ids: list[int]) -> Target:
 
 
 def tokens_of(target: Target) -> np.ndarray:
-    if target.kind not in KIND_NAMES or "parts" not in target.anchor:
+    if target.kind not in TOKEN_KINDS or "parts" not in target.anchor:
         raise InputError(_("“{label}” is not a set of tokens.").format(label=target.label))
     return np.unique(np.concatenate(target.anchor["parts"])).astype(np.int64)
 
 
 def element_of(target: Target) -> Element:
     """The element on the graph where the target was made. The target's session must be open."""
-    if target.kind not in KIND_NAMES or target.run.kind != "graph":
+    if target.kind not in TOKEN_KINDS or target.run.kind != "graph":
         raise InputError(_("“{label}” is not part of a mapper graph.").format(label=target.label))
     graph = load_graph(target.run)
     parts = [rows_of(graph, part) for part in target.anchor["parts"]]

@@ -15,12 +15,12 @@ from sqlalchemy.orm import selectinload, undefer
 
 from topolens.analysis.mapper.graph import Graph
 from topolens.analysis.mapper.nodes import membership_of
-from topolens.models.mapper.elements import KIND_NAMES, element_of, ids_of, tokens_of
+from topolens.models.mapper.elements import element_of, ids_of, tokens_of
 from topolens.models.mapper.stored import load_graph, root_corpus
 from topolens.models.notes.tables import Note
 from topolens.models.runs import files
 from topolens.models.runs.tables import Run
-from topolens.models.targets.tables import Target
+from topolens.models.targets.tables import TOKEN_KINDS, Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 
@@ -65,7 +65,7 @@ def _known_places(run: Run) -> dict[str, Place | None]:
 
 
 def _locate(run: Run, target: Target) -> Place | None:
-    if target.kind not in KIND_NAMES:
+    if target.kind not in TOKEN_KINDS:
         return None
     if target.run_id == run.id:
         element = element_of(target)
@@ -87,7 +87,7 @@ def places_on(actor: Actor, run: Run, target_ids: Sequence[str]) -> dict[str, Pl
 
 def _noted(actor: Actor, run: Run, own: bool) -> dict[str, Place]:
     projects.require(actor, run.project_id)
-    query = select(Target.id).filter_by(project_id=run.project_id).where(Target.kind.in_(KIND_NAMES))
+    query = select(Target.id).filter_by(project_id=run.project_id).where(Target.kind.in_(TOKEN_KINDS))
     query = query.where(Target.run_id == run.id if own else Target.run_id != run.id)
     # A scalar subquery makes the database look for one note of each target, and not read them all.
     any_note = select(Note.id).where(Note.target_id == Target.id).limit(1).scalar_subquery()
@@ -120,7 +120,7 @@ def placed(actor: Actor, run: Run, notes: Sequence[Note]) -> list[tuple[Note, Pl
 
 def lying_on(actor: Actor, target: Target, target_ids: Sequence[str] | None = None) -> dict[str, Place]:
     """The targets that lie on this selection: of these, or else of other graphs' targets that have notes."""
-    if target.kind not in KIND_NAMES or (run := target.run).kind != "graph":
+    if target.kind not in TOKEN_KINDS or (run := target.run).kind != "graph":
         return {}
     places = _noted(actor, run, False) if target_ids is None else places_on(actor, run, target_ids)
     nodes = set(places_on(actor, run, [target.id])[target.id].nodes) if places else set()

@@ -3,9 +3,17 @@ from typing import Any
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from topolens.i18n import reworded
+from topolens.i18n import N_, reworded
 from topolens.models.runs.tables import Run
 from topolens.models.schema import Base, Created, Id, ProjectId
+
+TOKEN_KINDS = {
+    "node": N_("Node"),
+    "edge": N_("Edge"),
+    "path": N_("Path"),
+    "component": N_("Component"),
+    "tokens": N_("Set"),
+}
 
 
 class Target(Base):
@@ -28,4 +36,5 @@ class Target(Base):
     @property
     def label(self) -> str:
         """A few words that name it in a list."""
-        return reworded(self.stored_label)
+        # Other labels can hold a prompt, which must not be taken for one of our messages.
+        return reworded(self.stored_label) if self.kind in TOKEN_KINDS else self.stored_label

@@ -1,5 +1,8 @@
 from tests.factories import client_of, make_corpus, make_graph
 from topolens.dashboard.guard import LANGUAGE_COOKIE
+from topolens.i18n import reworded, speaking
+from topolens.models.schema import all_tables
+from topolens.models.targets.tables import Target
 from topolens.workers.execute import execute
 
 GERMAN = {"Accept-Language": "de-DE,de;q=0.9,en;q=0.8"}
@@ -29,3 +32,9 @@ def test_a_selection_is_named_in_each_readers_language_whoever_made_it(actor, pr
     made = client.post(tokens, json={"tokens": list(range(1200))}, headers=GERMAN).json()
     assert made["label"].startswith("Menge mit 1.200 Tokens: ")
     assert client.get(f"/api/v1/targets/{made['id']}").json()["label"].startswith("Set of 1,200 tokens: ")
+
+
+def test_a_label_that_is_not_a_selections_stays_as_it_was_written():
+    all_tables()
+    with speaking("de"):
+        assert reworded("Save note") != Target(kind="view", stored_label="Save note").label == "Save note"

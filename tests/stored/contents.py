@@ -5,12 +5,13 @@ from hashlib import sha256
 from topolens.models.boards import boards
 from topolens.models.circuits.stored import load_circuit
 from topolens.models.corpus.stored import load_corpus
-from topolens.models.mapper.elements import KIND_NAMES, element_of
+from topolens.models.mapper.elements import element_of
 from topolens.models.mapper.stored import load_cloud, load_graph
 from topolens.models.notes import notes
 from topolens.models.provenance import log, reproductions, reviews
 from topolens.models.runs import files, runs
 from topolens.models.sessions import answers, sessions
+from topolens.models.targets.tables import TOKEN_KINDS
 from topolens.models.tuning import checkpoints
 
 PASSWORD = "only for this test"
@@ -45,7 +46,7 @@ def contents(actor, project_id):
             [
                 [note.current.claim, note.current.text.partition("/")[0], note.current.tags],
                 [len(note.current.citations), reviews.status(note, reviews.of(actor, note.id))],
-                note.target.kind in KIND_NAMES and len(element_of(note.target).rows),
+                note.target.kind in TOKEN_KINDS and len(element_of(note.target).rows),
             ]
             for note in notes.search(actor, project_id)
         ],

@@ -6,11 +6,11 @@ from topolens.analysis.corpus.corpus import attribute_name
 from topolens.errors import InputError
 from topolens.i18n import N_, _
 from topolens.models.corpus.stored import CORPUS_KINDS, load_corpus
-from topolens.models.mapper.elements import KIND_NAMES
 from topolens.models.mapper.stored import root_corpus
 from topolens.models.runs.tables import Run
 from topolens.models.sessions.sessions import MAX_ITEMS
 from topolens.models.targets import targets
+from topolens.models.targets.tables import TOKEN_KINDS
 from topolens.models.team.actor import Actor
 from topolens.workers.kind import FromRun, Kind, Parameters
 
@@ -35,7 +35,7 @@ class AttributeParameters(Parameters):
 def _check(actor: Actor, project_id: str, asked: AttributeParameters, inputs: dict[str, Run]) -> None:
     for each in asked.values:
         target = targets.get(actor, each.target)
-        if target.kind not in KIND_NAMES or target.run_id not in asked.graphs:
+        if target.kind not in TOKEN_KINDS or target.run_id not in asked.graphs:
             raise InputError(_("“{label}” is not part of one of these graphs.").format(label=target.label))
     if any(root_corpus(run).id != root_corpus(inputs["corpus"]).id for run in inputs.values()):
         raise InputError(_("An attribute belongs to one corpus, but these graphs come from others too."))

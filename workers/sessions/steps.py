@@ -8,7 +8,7 @@ from pydantic import Field
 from topolens.errors import InputError
 from topolens.i18n import N_, _, language
 from topolens.models.agents.stored import EXPLANATION_KINDS, explanations_of, verdicts_in
-from topolens.models.mapper.elements import KIND_NAMES, target_of
+from topolens.models.mapper.elements import target_of
 from topolens.models.mapper.stored import load_graph
 from topolens.models.notes.carrying import graph_notes
 from topolens.models.runs import runs
@@ -16,7 +16,7 @@ from topolens.models.runs.tables import Run
 from topolens.models.sessions import results, sessions
 from topolens.models.sessions.tables import AnnotationSession
 from topolens.models.targets import targets
-from topolens.models.targets.tables import Target
+from topolens.models.targets.tables import TOKEN_KINDS, Target
 from topolens.models.team import projects
 from topolens.models.team.actor import Actor
 from topolens.workers.kind import Parameters
@@ -83,7 +83,7 @@ def start(
     if not any(question.kind == "explanation" for question in plan.questions):
         return sessions.create(actor, project_id, plan, dict.fromkeys(items))
     for target in items:
-        if target.kind not in KIND_NAMES and target.run.kind not in EXPLANATION_KINDS:
+        if target.kind not in TOKEN_KINDS and target.run.kind not in EXPLANATION_KINDS:
             raise InputError(_("“{label}” has no explanation to judge.").format(label=target.label))
     judged: dict[Target, Run | None] = {
         target: run or _explanation(actor, target) for target, run in items.items()
@@ -101,7 +101,7 @@ def make_attribute(actor: Actor, session_id: str, number: int, name: str) -> Run
         for each in results.outcomes(actor, session_id)
         if each.number == number
         and each.value
-        and each.item.target.kind in KIND_NAMES
+        and each.item.target.kind in TOKEN_KINDS
         and each.item.target.run.kind == "graph"
     }
     if not settled:
