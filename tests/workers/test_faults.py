@@ -251,10 +251,11 @@ def test_ctrl_c_leaves_no_process_and_hands_the_run_back(actor, database, gate, 
     request.addfinalizer(server.stop)
     run = download(actor)
     reaches(run, "running", 1)
-    family = psutil.Process(server.process.pid).children(recursive=True)
+    parent = psutil.Process(server.process.pid)
+    lanes, family = parent.children(), parent.children(recursive=True)
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait(20) == 0
-    assert len(family) >= 3 and not any(process.is_running() for process in family)
+    assert len(lanes) == 3 and not any(process.is_running() for process in family)
     assert "Traceback" not in server.output
     assert reaches(run, "queued", 1).crashes == 0
     assert not delivery.worker_hosts("short") and not list(settings.home().glob("scratch-*"))
