@@ -48,9 +48,9 @@ NODE = """(i) => {
   return painted().then(() => [box.x + node.renderedPosition().x, box.y + node.renderedPosition().y]);
 }"""
 LAYER = """() => {
-  const { graph } = topolens.mapper, old = graph.circles;
+  const { graph } = topolens.mapper, old = graph.shortcuts.nodes;
   window.drawn = new Promise(done => graph.cy.on("render", function check() {
-    if (graph.circles === old) return;
+    if (graph.shortcuts.nodes === old) return;
     graph.cy.off("render", check);
     setTimeout(() => done(performance.now()));
   }));

@@ -26,7 +26,7 @@ topolens.GraphView = class {
   constructor(cy) {
     this.cy = cy;
     this.pane = cy.container().closest(".pane");
-    Object.assign(this, { marked: cy.collection(), landed: cy.collection(), circles: [] });
+    Object.assign(this, { marked: cy.collection(), landed: cy.collection() });
     // The component reports each of these to Dash, which would render the page again on every frame.
     cy.off("add remove dragfree viewport resize mouseover mouseout tap select unselect");
     cy.autounselectify(true).boxSelectionEnabled(false);
@@ -85,7 +85,6 @@ topolens.GraphView = class {
     cy.batch(() => cy.elements().remove());
     Object.assign(this, { marked: cy.collection(), landed: cy.collection() });
     this.shortcuts.take(elements);
-    this.circles = elements.filter(({ position }) => position);
     cy.renderer().textureOnViewport = large;
     if (refit) this.fit();
     if (large) await cy.forceRender().promiseOn("render").then(() => new Promise(requestAnimationFrame));
@@ -94,9 +93,10 @@ topolens.GraphView = class {
 
   // The zoom and pan that show the whole graph. Cytoscape would measure each element for them.
   overview() {
-    const ends = (axis, sign) => this.circles.map(({ position, data }) => position[axis] + (sign * data.size) / 2);
+    const { nodes } = this.shortcuts;
+    const ends = (axis, sign) => nodes.map(({ from, data }) => from[axis] + (sign * data.size) / 2);
     const [x1, y1, x2, y2] = [Math.min(...ends("x", -1)), Math.min(...ends("y", -1)), Math.max(...ends("x", 1)), Math.max(...ends("y", 1))];
-    return this.circles.length ? this.cy.getFitViewport({ x1, y1, x2, y2 }, 36) : undefined;
+    return nodes.length ? this.cy.getFitViewport({ x1, y1, x2, y2 }, 36) : undefined;
   }
 
   fit() {

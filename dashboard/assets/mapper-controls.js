@@ -10,10 +10,9 @@ topolens.MapperControls = class {
     const listen = ({ type, target }) => {
       if (!target.id.startsWith('{"view":')) return;
       const name = JSON.parse(target.id).view;
-      const typed = ["text", "number", "search"].includes(target.type);
-      const cleared = target.type === "search" && !target.value;
-      this.typing = typed && type === "input" && !cleared ? name : null;
-      if (this.typing || (type === "input" && !cleared && name !== "slider") || !target.reportValidity()) return;
+      const finished = type === "change" || name === "slider" || (target.type === "search" && !target.value);
+      this.typing = !finished && ["text", "number", "search"].includes(target.type) ? name : null;
+      if (!finished || !target.reportValidity()) return;
       const value = target.type === "checkbox" ? target.checked : target.value;
       if (String(value) === String(this.shown[name] ?? "")) return;
       this.put(name, value); // Dash misses a step of a number's arrows, and would then ignore our putting it back

@@ -4,7 +4,7 @@ topolens.Workspace = class {
   static LOOKS = ["colour", "size", "width", "jaccard", "layout", "search", "only"];
 
   constructor(start, graph, beside) {
-    Object.assign(this, start, { graph, beside, root: document.querySelector(".mapper"), loaded: {} });
+    Object.assign(this, start, { graph, beside, root: document.querySelector(".mapper") });
     this.controls = new topolens.MapperControls(this.root, (name, changes) => {
       this.sliding = name === "slider";
       if (changes.embedding) this.guarded(() => this.actions.embedding(changes));
